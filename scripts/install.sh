@@ -34,6 +34,12 @@ need_build_packages() {
         nlohmann-json3-dev doctest-dev libpng-dev libjpeg62-turbo-dev
 }
 
+# For the preset `sanitize`. llvm-22 has the symbolizer, which puts names in a report.
+need_sanitizer_packages() {
+    need_build_packages
+    need_packages clang-22 libclang-rt-22-dev llvm-22
+}
+
 # need_python REQUIREMENT...: PyPI packages, in the virtual environment build/venv.
 need_python() {
     local record=build/venv/requested.txt name missing=()

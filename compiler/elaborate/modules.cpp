@@ -12,7 +12,8 @@ namespace {
 namespace fs = std::filesystem;
 
 /// The same for every spelling of one file's path.
-std::string identity_of(const fs::path& path) {
+std::string identity_of(const fs::path& path, const ElaborateOptions& options) {
+    if (!options.read_file) return path.lexically_normal();
     std::error_code ignored; // a file that exists only in memory keeps its spelling
     const fs::path canonical = fs::weakly_canonical(fs::absolute(path, ignored), ignored);
     return canonical.empty() ? path.lexically_normal() : canonical;
@@ -53,7 +54,7 @@ struct Loader {
         folders.insert(folders.end(), options.include_paths.begin(), options.include_paths.end());
         for (const fs::path& folder : folders) {
             const fs::path path = folder / import.target;
-            const std::string identity = identity_of(path);
+            const std::string identity = identity_of(path, options);
             if (const auto found = seen.find(identity); found != seen.end()) {
                 if (found->second == nullptr)
                     diagnostics
@@ -88,7 +89,7 @@ Modules load_modules(uint32_t main_file, Sources& sources, const ElaborateOption
         const uint32_t file = sources.add({std::string(name), std::string(text), true});
         loader.modules.prelude.push_back({file, parse(file, sources, diagnostics)});
     }
-    loader.load(main_file, identity_of(sources[main_file].path));
+    loader.load(main_file, identity_of(sources[main_file].path, options));
     return std::move(loader.modules);
 }
 
