@@ -4,6 +4,7 @@
 #include "ir/verify.hpp"
 
 #include <cmath>
+#include <llvm/IR/Module.h>
 
 namespace hlsc {
 namespace {
@@ -229,6 +230,39 @@ Value* pick(Builder& b, Value* position, Operands elements, int64_t first) {
     return b.CreateSelect(b.CreateICmpSLT(position, integer_like(position, middle)), low, high);
 }
 
+llvm::Function* declare_extern(llvm::Module& module, Expr call) {
+    const std::string& name = call->graph->name(call);
+    if (llvm::Function* declared = module.getFunction(name)) return declared;
+    std::vector<llvm::Type*> parameters;
+    for (const Expr argument : call->args) parameters.push_back(value_type(module.getContext(), argument->type));
+    auto* type = llvm::FunctionType::get(value_type(module.getContext(), call->type), parameters, false);
+    auto* function = llvm::Function::Create(type, llvm::Function::ExternalLinkage, name, module);
+    function->addFnAttr(llvm::Attribute::NoBuiltin); // or LLVM would put its own `sinf` in place of the application's
+    function->setDoesNotAccessMemory();
+    function->setWillReturn();
+    for (unsigned i = 0; i < parameters.size(); ++i)
+        if (const Type narrow = call[i]->type; narrow.bits < 32)
+            function->addParamAttr(i, narrow.is_signed_integer() ? llvm::Attribute::SExt : llvm::Attribute::ZExt);
+    return function;
+}
+
+/// Once for each lane. Processors differ in the NaNs that they make, and C could tell, so it is given only one.
+Value* call_extern(Builder& b, Expr e, Operands args) {
+    llvm::Function* function = declare_extern(*b.GetInsertBlock()->getModule(), e);
+    std::vector<Value*> arguments;
+    for (size_t i = 0; i < args.size(); ++i) arguments.push_back(reinterpret(b, e[i]->type, e[i]->type, args[i]));
+    const unsigned lanes = args.empty() ? 0 : lanes_of(args[0]);
+    if (lanes == 0) return b.CreateCall(function, arguments);
+
+    Value* results = llvm::PoisonValue::get(shaped_like(args[0], function->getReturnType()));
+    for (unsigned lane = 0; lane < lanes; ++lane) {
+        std::vector<Value*> scalars;
+        for (Value* argument : arguments) scalars.push_back(b.CreateExtractElement(argument, lane));
+        results = b.CreateInsertElement(results, b.CreateCall(function, scalars), lane);
+    }
+    return results;
+}
+
 } // namespace
 
 llvm::Type* value_type(llvm::LLVMContext& context, Type type) {
@@ -301,6 +335,7 @@ Value* emit_position(Builder& b, Type type, Value* position, int64_t count) {
 }
 
 Value* emit_operation(Builder& b, Expr e, std::span<Value* const> operands) {
+    if (e->op == Op::Extern) return call_extern(b, e, operands);
     const Type type = e[0]->type;
     switch (e->op) {
     case Op::Cast: return emit_cast(b, e->type, type, operands[0]);

@@ -19,7 +19,7 @@ Value* constant_value(llvm::LLVMContext& context, Expr constant);
 /// 0 for a scalar.
 unsigned lanes_of(const Value* value);
 
-/// `e`'s operation, from Cast to Pick. The operands are all scalars, or all vectors of one length.
+/// `e`'s operation, from Cast to Pick, or an Extern. The operands are all scalars, or all vectors of one length.
 Value* emit_operation(Builder& builder, Expr e, std::span<Value* const> operands);
 
 Value* emit_cast(Builder& builder, Type to, Type from, Value* value);

@@ -7,9 +7,11 @@
 
 namespace hlsc {
 
-/// The target for an `-arch` value (`native`, `x86-64-v3` or `x86-64-v4`), or nothing if it is none of them.
+/// The target for an `-arch` value (`native`, `x86-64-v3`, `x86-64-v4` or `aarch64`), if it is one.
 std::optional<Target> find_target(Device device, const std::string& arch);
 
+/// Whether this machine's own linker takes objects for `target`.
+bool links_here(const Target& target);
 /// Whether this processor can run code for `target`.
 bool runs_here(const Target& target);
 

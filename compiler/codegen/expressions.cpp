@@ -94,7 +94,7 @@ Value* Emitter::compute(Expr e) {
     if (e->op == Op::Pick && e[0]->type.is_index()) return compute_interleaving(e);
     if (is_table(e)) return look_up(e);
     if (e->type.is_index()) return compute_index(e);
-    if (e->type.is_bool() && e->op != Op::Cast && e[0]->type.is_index()) return compute_comparison(e);
+    if (e->op >= Op::Eq && e->op <= Op::Le && e[0]->type.is_index()) return compute_comparison(e);
     std::vector<Value*> operands;
     for (const Expr operand : e->args) operands.push_back(value(operand));
     return operate(e, std::move(operands));

@@ -56,6 +56,10 @@ void register_targets() {
         LLVMInitializeX86Target();
         LLVMInitializeX86TargetMC();
         LLVMInitializeX86AsmPrinter();
+        LLVMInitializeAArch64TargetInfo();
+        LLVMInitializeAArch64Target();
+        LLVMInitializeAArch64TargetMC();
+        LLVMInitializeAArch64AsmPrinter();
         LLVMInitializeNVPTXTargetInfo();
         LLVMInitializeNVPTXTarget();
         LLVMInitializeNVPTXTargetMC();
@@ -65,6 +69,7 @@ void register_targets() {
 
 Target native_target(Device device) {
     Target target{device, llvm::sys::getHostCPUName().str(), "", 16};
+    if (llvm::Triple(llvm::sys::getProcessTriple()).isAArch64()) target.architecture = Architecture::AArch64;
     const llvm::StringMap<bool> features = llvm::sys::getHostCPUFeatures();
     std::vector<std::string> listed;
     for (const auto& feature : features) listed.push_back((feature.second ? "+" : "-") + feature.first().str());
@@ -81,16 +86,22 @@ std::optional<Target> find_target(Device device, const std::string& arch) {
     if (arch == "native") return native_target(device);
     if (arch == "x86-64-v3") return Target{device, arch, "", 32};
     if (arch == "x86-64-v4") return Target{device, arch, "", 64};
+    if (arch == "aarch64")
+        return Target{.device = device, .processor = arch, .vector_bytes = 16, .architecture = Architecture::AArch64};
     return std::nullopt;
 }
 
-bool runs_here(const Target& target) { return target.vector_bytes <= native_target(target.device).vector_bytes; }
+bool links_here(const Target& target) { return target.architecture == native_target(target.device).architecture; }
+
+bool runs_here(const Target& target) {
+    return links_here(target) && target.vector_bytes <= native_target(target.device).vector_bytes;
+}
 
 Machine::Machine(const char* triple, const std::string& processor, const std::string& features) {
     register_targets();
     std::string problem;
     const llvm::Target* target = llvm::TargetRegistry::lookupTarget(llvm::Triple(triple), problem);
-    ensure(target != nullptr, "LLVM has the x86 and NVPTX back ends");
+    ensure(target != nullptr, "LLVM has the x86, AArch64 and NVPTX back ends");
     llvm::TargetOptions options;
     options.AllowFPOpFusion = llvm::FPOpFusion::Strict;
     machine_.reset(target->createTargetMachine(llvm::Triple(triple), processor, features, options, llvm::Reloc::PIC_));
@@ -99,11 +110,18 @@ Machine::Machine(const char* triple, const std::string& processor, const std::st
 Machine::Machine(Machine&&) noexcept = default;
 Machine::~Machine() = default;
 
-Machine Machine::host(const Target& target) { return {"x86_64-unknown-linux-gnu", target.processor, target.features}; }
+Machine Machine::host(const Target& target) {
+    if (target.architecture == Architecture::X86)
+        return {"x86_64-unknown-linux-gnu", target.processor, target.features};
+    // `generic` is Armv8.0 with NEON, which every AArch64 processor that runs Linux has.
+    return {"aarch64-unknown-linux-gnu", target.processor == "aarch64" ? "generic" : target.processor, target.features};
+}
 
 Machine Machine::gpu(const Target& target) {
     return {"nvptx64-nvidia-cuda", "sm_" + std::to_string(target.compute_capability), ""};
 }
+
+bool Machine::is_host() const { return !machine_->getTargetTriple().isNVPTX(); }
 
 std::unique_ptr<llvm::Module> Machine::make_module(llvm::LLVMContext& context) const {
     auto module = std::make_unique<llvm::Module>("hls", context);
@@ -115,16 +133,16 @@ std::unique_ptr<llvm::Module> Machine::make_module(llvm::LLVMContext& context) c
 void Machine::optimize(llvm::Module& module) const {
     for (llvm::Function& function : module) {
         function.setDoesNotThrow();
-        if (function.isDeclaration() || !machine_->getTargetTriple().isX86()) continue;
+        if (function.isDeclaration() || !is_host()) continue;
         function.setUWTableKind(llvm::UWTableKind::Default);
-        function.addFnAttr("prefer-vector-width", "512");
+        if (machine_->getTargetTriple().isX86()) function.addFnAttr("prefer-vector-width", "512");
         function.addFnAttr("probe-stack", "inline-asm");
     }
     std::string problem;
     llvm::raw_string_ostream report(problem);
     if (llvm::verifyModule(module, &report)) throw std::logic_error("invalid LLVM IR: " + problem);
 
-    const std::string passes = passes_for(machine_->getTargetTriple().isX86());
+    const std::string passes = passes_for(is_host());
     LLVMPassBuilderOptionsRef options = LLVMCreatePassBuilderOptions();
     LLVMErrorRef error = LLVMRunPasses(llvm::wrap(&module), passes.c_str(),
                                        reinterpret_cast<LLVMTargetMachineRef>(machine_.get()), options);
@@ -135,7 +153,7 @@ void Machine::optimize(llvm::Module& module) const {
 std::string Machine::write(llvm::Module& module, bool as_text) const {
     llvm::SmallString<0> bytes;
     llvm::raw_svector_ostream stream(bytes);
-    BackEnd manager(machine_->getTargetTriple().isX86());
+    BackEnd manager(is_host());
     const auto kind = as_text ? llvm::CodeGenFileType::AssemblyFile : llvm::CodeGenFileType::ObjectFile;
     ensure(!machine_->addPassesToEmitFile(manager, stream, nullptr, kind), "LLVM can write this kind of file");
     manager.run(module);

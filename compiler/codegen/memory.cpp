@@ -318,7 +318,7 @@ Value* Emitter::look_up(Expr pick) {
             llvm::cast<llvm::Constant>(b_.CreateZExtOrBitCast(constant_value(b_.getContext(), e), element)));
     llvm::Constant* contents = llvm::ConstantArray::get(llvm::ArrayType::get(element, elements.size()), elements);
     auto* table = new llvm::GlobalVariable(unit_.module, contents->getType(), true, llvm::GlobalValue::InternalLinkage,
-                                           contents, "table", nullptr, llvm::GlobalValue::NotThreadLocal,
+                                           contents, "hls.table", nullptr, llvm::GlobalValue::NotThreadLocal,
                                            call_ == nullptr ? global_space : 0);
     table->setUnnamedAddr(llvm::GlobalValue::UnnamedAddr::Global);
 

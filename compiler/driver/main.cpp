@@ -81,7 +81,10 @@ ExitStatus execute(Options options) {
 
     Compilation compilation({options.file, read_file(options.file, longest_source)}, options.elaborate,
                             options.reference ? LastStage::Bounds : LastStage::Lowering);
-    if (options.command == Command::Compile || options.command == Command::Check) check_entry_names(compilation);
+    if (options.command == Command::Compile || options.command == Command::Check)
+        check_entry_names(compilation);
+    else
+        check_externs_are_in_libm(compilation);
     std::fputs(render(compilation.diagnostics, compilation.sources).c_str(), stderr);
     if (compilation.diagnostics.error_count() > 0) return Failure;
     if (options.command == Command::Check) return Success;

@@ -36,7 +36,7 @@ struct OptionSyntax {
 
 constexpr OptionSyntax option_table[] = {
     {"target", "cpu|cuda", "", false, "default cpu; compiling for cuda needs no GPU and no driver"},
-    {"arch", "NAME", "", false, "the host processor: native (the default), x86-64-v3 or x86-64-v4"},
+    {"arch", "NAME", "", false, "the host processor: native (the default), x86-64-v3, x86-64-v4 or aarch64"},
     {"gpu", "sm_80,...", "", false, "the GPUs to run on; by default all from sm_75 up"},
     {"schedule", "LABEL", "", false, "a labelled schedule; auto ignores the written ones; reference interprets (run)"},
     {"exact", "", "", false, "ignore approx"},
@@ -188,10 +188,11 @@ Target parse_target(const Words& words) {
         if (device == "cpu" && words.has(option)) fail_usage("-{} needs -target cuda", option);
 
     const std::string arch = words.one("arch", "native");
-    if (arch == "aarch64" || arch.find(',') != std::string::npos)
-        fail_usage("'-arch {}' is not available in this release; give one of native, x86-64-v3, x86-64-v4", arch);
+    constexpr const char* choices = "native, x86-64-v3, x86-64-v4, aarch64";
+    if (arch.find(',') != std::string::npos)
+        fail_usage("'-arch {}' is not available in this release; give one of {}", arch, choices);
     std::optional<Target> target = find_target(device == "cuda" ? Device::Cuda : Device::Cpu, arch);
-    if (!target) fail_usage("unknown processor '{}'; the choices are native, x86-64-v3, x86-64-v4", arch);
+    if (!target) fail_usage("unknown processor '{}'; the choices are {}", arch, choices);
     if (words.has("gpu")) target->compute_capability = oldest_gpu(split_lists(words.all("gpu")));
     return *target;
 }

@@ -148,6 +148,32 @@ Value lanes(Context& cx, Operands arguments, const Site& call) {
     return untyped_integer(cx.options.target.lanes(to_type_name(cx, arguments[0])));
 }
 
+/// What values must share to stand in each other's place in a schedule.
+std::string kind_of(const Value& value) {
+    if (exact_value(value)) return "an integer";
+    if (truth_value(value)) return "a bool";
+    if (is_scalar(value)) return "a float";
+    return std::holds_alternative<Type>(value) ? "a type" : describe(value);
+}
+
+void check_choice(Context& cx, const Operand& choice, const Value& first) {
+    const List* list = list_in(choice.value);
+    if (list == nullptr && !is_compile_time(choice.value) && !std::holds_alternative<FuncRef>(choice.value))
+        fail(cx.error("not-constant", choice.span, "each value of `choose` must be known at compile time"));
+    if (kind_of(choice.value) != kind_of(first))
+        expected(cx, kind_of(first), choice, "every value of `choose` must be able to take the first one's place");
+    for (size_t i = 0; list != nullptr && i < list->items.size(); ++i)
+        check_choice(cx, {list->items[i], choice.span}, list_in(first)->items[i]);
+}
+
+Value first_choice(Context& cx, Operands arguments, const Site& call) {
+    if (!cx.is_scheduling)
+        fail(cx.error("misplaced", call.span, "`choose` lists values to tune, so only a schedule may use it")
+                 .fix("an algorithm has one meaning: use a `const`, which `-D` can override"));
+    for (const Operand& argument : arguments) check_choice(cx, argument, arguments[0].value);
+    return arguments[0].value;
+}
+
 Value buffer_ranges(Context& cx, Operands arguments, const Site& call) {
     const Parameter* buffer = cx.pipeline.parameter_of(to_func(cx, arguments[0]).func);
     if (buffer == nullptr || buffer->kind != Parameter::Kind::Input)
@@ -191,6 +217,7 @@ constexpr Builtin table[] = {
     {"widen", 1, 1, widen},
     {"is_const", 1, 1, is_const},
     {"lanes", 1, 1, lanes},
+    {"choose", 1, many, first_choice},
     {"_ranges", 1, 1, buffer_ranges},
 };
 
@@ -199,7 +226,7 @@ constexpr std::string_view future[] = {
     "rsqrt", "exp", "exp2", "log", "log2", "pow", "sin", "cos", "tan", "asin", "acos", "atan", "atan2", "tanh", "erf",
     "fast_exp", "fast_log", "fast_pow", "saturating_add", "saturating_sub", "widening_mul", "halving_add",
     "rounding_halving_add", "rounding_shift_right", "popcount", "clz", "ctz", "random",
-    "sample", "warp", "filter", "fixed", "nearest", "linear", "cubic", "bspline", "lanczos3", "choose",
+    "sample", "warp", "filter", "fixed", "nearest", "linear", "cubic", "bspline", "lanczos3",
 };
 // clang-format on
 

@@ -40,13 +40,20 @@ Value Evaluator::evaluate(const ast::Call& node, Span span, Scope& scope) {
 
     const Operand callee = evaluate(*node.callee, scope);
     const auto* closure = std::get_if<Closure>(&callee.value);
-    const std::vector<Operand> arguments = evaluate_all(node.arguments, scope, closure != nullptr && cx_.is_scheduling);
+    const auto* builtin = pointer_to<const Builtin>(callee.value);
+    const bool takes_loops = closure != nullptr || (builtin != nullptr && builtin->name == "choose");
+    const std::vector<Operand> arguments = evaluate_all(node.arguments, scope, takes_loops && cx_.is_scheduling);
     cx_.spend(span, 0);
     if (closure != nullptr) return expand(*closure, arguments, {cx_.text(callee.span), span});
-    if (const auto* builtin = pointer_to<const Builtin>(callee.value)) {
+    if (builtin != nullptr) {
         const Site call{builtin->name, span};
         check_count(cx_, arguments.size(), builtin->fewest_arguments, builtin->most_arguments, call);
         return builtin->expand(cx_, arguments, call);
+    }
+    if (const auto* foreign = std::get_if<Foreign>(&callee.value)) {
+        const size_t count = foreign->declaration->parameters.size();
+        check_count(cx_, arguments.size(), count, count, {cx_.text(callee.span), span});
+        return call_extern(*foreign, arguments);
     }
     if (const auto* type = std::get_if<Type>(&callee.value)) {
         check_count(cx_, arguments.size(), 1, 1, {cx_.text(callee.span), span});

@@ -22,6 +22,7 @@ inline constexpr size_t list_size = size_t{1} << 20;
 inline constexpr size_t list_depth = 64;
 inline constexpr size_t funcs = 10'000;
 inline constexpr size_t rank = 32;
+inline constexpr size_t extern_parameters = 127; ///< what C promises
 inline constexpr size_t files = 1'000;
 inline constexpr int errors = 100;
 } // namespace limit

@@ -94,6 +94,10 @@ private:
     /// Declares the loops in `inner` and opens their variables.
     Domain evaluate_domain(const ast::Domain& domain, Scope& inner);
 
+    // externs.cpp
+    Prototype prototype_of(const Foreign& foreign);
+    Expr call_extern(const Foreign& foreign, Operands arguments);
+
     // statements.cpp
     /// Runs a fn's or func's body in `scope`, and fails if any of it did.
     void run_body(const ast::Body& body, Scope& scope, Frame& frame);

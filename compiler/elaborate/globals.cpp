@@ -12,11 +12,14 @@ Evaluator::Evaluator(Context& cx, const Modules& modules) : cx_(cx), modules_(mo
         declare_items(*module, scope);
     }
     for (const auto& module : modules.files)
-        for (const ast::Statement* item : module->tree->items)
+        for (const ast::Statement* item : module->tree->items) {
+            Scope* scope = file_scopes_[module.get()];
+            if (const auto* foreign = std::get_if<ast::Extern>(&item->node))
+                cx.attempt([&] { prototype_of({foreign, scope}); });
             if (const auto* let = std::get_if<ast::Let>(&item->node))
-                if (Global* global =
-                        pointer_to<Global>(file_scopes_[module.get()]->names[let->pattern->name.text].value))
+                if (Global* global = pointer_to<Global>(scope->names[let->pattern->name.text].value))
                     cx.attempt([&] { value_of(*global, item->span); });
+        }
 }
 
 void Evaluator::declare_items(const Module& module, Scope& scope) {
@@ -26,8 +29,7 @@ void Evaluator::declare_items(const Module& module, Scope& scope) {
             if (const auto* function = std::get_if<ast::Function>(&item->node)) {
                 add(function->name, Closure{function, &scope, 0});
             } else if (const auto* foreign = std::get_if<ast::Extern>(&item->node)) {
-                add(foreign->name, Poison{});
-                unavailable(cx_, foreign->name.span, "`extern`");
+                add(foreign->name, Foreign{foreign, &scope});
             } else if (const auto* let = std::get_if<ast::Let>(&item->node)) {
                 const bool is_member = !let->pattern->indices.empty();
                 add(let->pattern->name, is_member ? Value(Poison{}) : Value(cx_.keep(Global{let, &scope})));

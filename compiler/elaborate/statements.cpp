@@ -170,7 +170,8 @@ void Evaluator::run(const ast::Require& node, Span span, Scope& scope) {
     require_algorithm(span, "a `require` that is tested at run time");
     if (!cx_.is_known_on_entry(condition))
         fail(cx_.error("require", node.condition->span,
-                       "`require` is tested on entry, so it may use only scalars and ranges"));
+                       "`require` is tested on entry, so it may use only scalars and ranges")
+                 .fix("it cannot read a buffer or a func, or call an extern"));
     cx_.pipeline.requirements.push_back({condition, node.message, cx_.origin(span)});
 }
 

@@ -40,6 +40,12 @@ struct Closure {
     uint32_t horizon; ///< the serial number of the last binding that it sees
 };
 
+/// An `extern fn`.
+struct Foreign {
+    const ast::Extern* declaration;
+    Scope* scope;
+};
+
 /// An undeclared name that a schedule passed to a fn.
 struct Loop {
     std::string_view name;
@@ -48,7 +54,7 @@ struct Loop {
 };
 
 /// Poison, Family and Global occur only in bindings: evaluating a name never gives them.
-using Value = std::variant<Nothing, Expr, Untyped, Type, FuncRef, Closure, Loop, const Builtin*, const List*,
+using Value = std::variant<Nothing, Expr, Untyped, Type, FuncRef, Closure, Foreign, Loop, const Builtin*, const List*,
                            const RangeValue*, Poison, Family*, Global*>;
 
 /// A value, and where it was written.

@@ -42,6 +42,7 @@ Evaluator::Slot Evaluator::add(Expr e) {
     if (e->op != Op::Fold) {
         for (const Expr operand : e->args) details.operands.push_back(add(operand));
         if (e->op == Op::Call) details.point.resize(e->args.size());
+        if (e->op == Op::Extern) details.function = &libm_function_for(e);
         const bool is_binary = e->op >= Op::Add && e->op <= Op::Le && e->args.size() == 2;
         if (!is_binary) return push(std::move(details), {});
         return push({e}, {{}, 0, true, e->op, e[0]->type, details.operands[0], details.operands[1]});
@@ -90,6 +91,7 @@ Value Evaluator::compute(Details& details) {
     case Op::Choose: return get(operands[get(operands[0]).integer != 0 ? 1 : 2]);
     case Op::Pick: return pick(details);
     case Op::Call: return call(details);
+    case Op::Extern: return call_extern(details);
     case Op::Fold: run_fold(details); return {};
     case Op::Result: get(operands[0]); return details_[operands[0]].results[node.payload];
     case Op::Sum: {
@@ -113,6 +115,12 @@ Value Evaluator::call(Details& details) {
     for (size_t i = 0; i < details.point.size(); ++i)
         details.point[i] = static_cast<int32_t>(get(details.operands[i]).integer);
     return read_(Callee::of(details.e), details.point);
+}
+
+Value Evaluator::call_extern(const Details& details) {
+    std::vector<Value> arguments;
+    for (const Slot operand : details.operands) arguments.push_back(get(operand));
+    return details.function->call(arguments);
 }
 
 Value Evaluator::pick(const Details& details) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "interpret/array.hpp"
+#include "interpret/libm.hpp"
 
 #include <stdexcept>
 #include <unordered_map>
@@ -69,15 +70,17 @@ private:
     struct Details {
         Expr e;
         std::vector<Slot> operands;
-        std::vector<int32_t> point; ///< of a Call
-        std::vector<Slot> varying;  ///< of a Fold: what changes between its iterations
-        std::vector<Value> results; ///< of a Fold
+        std::vector<int32_t> point;             ///< of a Call
+        std::vector<Slot> varying;              ///< of a Fold: what changes between its iterations
+        std::vector<Value> results;             ///< of a Fold
+        const LibmFunction* function = nullptr; ///< of an Extern
     };
 
     Slot push(Details details, Step step);
     std::vector<Slot> varying_in(const Fold& fold) const;
     Value compute(Details& details);
     Value call(Details& details);
+    Value call_extern(const Details& details);
     Value pick(const Details& details);
     void run_fold(Details& details);
 

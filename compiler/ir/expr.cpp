@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <bit>
 #include <memory_resource>
+#include <unordered_map>
 #include <unordered_set>
 
 namespace hlsc {
@@ -41,6 +42,7 @@ struct Graph::Storage {
     std::pmr::monotonic_buffer_resource arena;
     std::pmr::unordered_set<const Node*, StructuralHash, StructuralEquality> nodes{&arena};
     std::vector<std::string> names;
+    std::unordered_map<std::string, int64_t> functions; ///< where each extern is in `names`
 
     template <class T>
     std::span<const T> keep(std::span<const T> items) {
@@ -56,7 +58,7 @@ struct Graph::Storage {
         node->args = keep(key.args);
         node->coefficients = keep(key.coefficients);
         node->id = static_cast<uint32_t>(nodes.size()) + 1;
-        node->reads = key.op == Op::Call || key.op == Op::Load || key.op == Op::Fold;
+        node->reads = key.op == Op::Call || key.op == Op::Load || key.op == Op::Extern || key.op == Op::Fold;
         if (key.op == Op::Var) node->variable_hashes = uint64_t{1} << (key.payload % 64);
         for (const Expr arg : key.args) {
             node->reads |= arg->reads;
@@ -108,7 +110,13 @@ Expr Graph::variable(std::string name, Type type, Limits limits) {
     return variable;
 }
 
-const std::string& Graph::name(Expr variable) const { return storage_->names[static_cast<size_t>(variable->payload)]; }
+Expr Graph::extern_call(const std::string& function, Type result, std::span<const Expr> arguments) {
+    const auto [known, is_new] = storage_->functions.try_emplace(function, std::ssize(storage_->names));
+    if (is_new) storage_->names.push_back(function);
+    return make(Op::Extern, result, arguments, known->second);
+}
+
+const std::string& Graph::name(Expr e) const { return storage_->names[static_cast<size_t>(e->payload)]; }
 
 void Graph::assume(Expr e, Limits limits) { const_cast<Node*>(e.node())->limits = intersection(e->limits, limits); }
 

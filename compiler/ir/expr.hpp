@@ -34,6 +34,7 @@ enum class Op : uint8_t {
     Choose,      ///< (condition, a, b): `?:`, where only the chosen value is read
     Pick,        ///< (an integer of any type, elements...): the index is clamped, and all elements are read
     Call,        ///< (coordinates...): an element of a func or input. See Callee. Coordinates are i32.
+    Extern,      ///< (arguments of any types...): a call of the pure C function that Graph::name gives
     Fold,        ///< a serial loop that carries accumulators. See Fold. Only Result may use it.
     Result,      ///< (fold): the final value of accumulator number `payload`
     Sum,         ///< index type only, in place of Add, Sub and Neg: payload + coefficients[i] * args[i]
@@ -72,7 +73,7 @@ struct Node {
     Op op;
     Type type;
     bool approx; ///< the float operation may be rounded differently
-    bool reads;  ///< there is a Call, Load or Fold in it
+    bool reads;  ///< there is a Call, Load, Extern or Fold in it: its value is data, and never known on entry
     uint32_t id; ///< creation number: operands come before their users
     uint32_t depth;
     int64_t payload;
@@ -113,7 +114,9 @@ public:
 
     /// A new variable, distinct from every other. Its name is only for printing.
     Expr variable(std::string name, Type type, Limits limits = {});
-    const std::string& name(Expr variable) const;
+    Expr extern_call(const std::string& function, Type result, std::span<const Expr> arguments);
+    /// Of a Var, or of the function that an Extern calls.
+    const std::string& name(Expr e) const;
 
     /// Narrows a node's limits for good. Only nodes made afterwards benefit.
     void assume(Expr e, Limits limits);

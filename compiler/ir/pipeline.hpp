@@ -87,6 +87,16 @@ struct Access {
     std::vector<Span> coordinates;
 };
 
+/// What an `extern fn` declares.
+struct Prototype {
+    std::string name;
+    Span span;
+    std::vector<Type> parameters;
+    Type result;
+
+    bool has_types_of(const Prototype& other) const { return parameters == other.parameters && result == other.result; }
+};
+
 struct Pipeline {
     std::shared_ptr<Graph> graph;
     std::string name;
@@ -96,6 +106,7 @@ struct Pipeline {
     std::vector<Requirement> requirements;
     std::vector<Func> funcs; ///< indexed by FuncId. Calls form no cycle, but an update may call a later func.
     std::unordered_map<Expr, Access> accesses;
+    std::vector<Prototype> externs; ///< the declarations that the algorithm's text calls
 
     /// The input or output parameter that `func` is, or null.
     const Parameter* parameter_of(FuncId func) const;

@@ -158,6 +158,7 @@ std::string ExprPrinter::print_call(Expr e) const {
     case Op::Pick: return fmt::format("[{}][{}]", print_list(e->args.subspan(1)), print(e[0]));
     case Op::Call:
     case Op::Load: return fmt::format("{}({})", accessed_name_(e), print_list(e->args));
+    case Op::Extern: return fmt::format("{}({})", e->graph->name(e), print_list(e->args));
     case Op::Result: return fmt::format("{}[{}]", print(e[0]), e->payload);
     case Op::Fold: {
         const Fold fold = Fold::of(e);
@@ -173,6 +174,13 @@ std::string to_string(Expr e, const Pipeline& pipeline) {
     std::string text;
     for (const std::string& line : printer.name_shared(std::span(&e, 1))) text += line + "; ";
     return text + printer.print(e);
+}
+
+std::string to_string(const Prototype& prototype) {
+    std::string parameters;
+    for (size_t i = 0; i < prototype.parameters.size(); ++i)
+        parameters += fmt::format("{}a{}: {}", i == 0 ? "" : ", ", i, to_string(prototype.parameters[i]));
+    return fmt::format("extern fn {}({}) -> {}", prototype.name, parameters, to_string(prototype.result));
 }
 
 std::string to_string(const Pipeline& pipeline) {

@@ -36,5 +36,7 @@ private:
 
 std::string to_string(Expr e, const Pipeline& pipeline);
 std::string to_string(const Pipeline& pipeline);
+/// As a declaration, with made-up names for the parameters.
+std::string to_string(const Prototype& prototype);
 
 } // namespace hlsc

@@ -49,6 +49,7 @@ bool is_well_typed(Expr e) {
     case Op::Choose: return count == 3 && e[0]->type.is_bool() && all_have(e->args.subspan(1), e->type);
     case Op::Pick: return count >= 2 && e[0]->type.is_integer() && all_have(e->args.subspan(1), e->type);
     case Op::Call: return all_have(e->args, types::i32) || all_have(e->args, types::index);
+    case Op::Extern: return std::ranges::none_of(e->args, [](Expr argument) { return argument->type.is_index(); });
     case Op::Fold: {
         const Fold fold = Fold::of(e);
         const auto same_type = [](Expr a, Expr b) { return a->type == b->type; };

@@ -1,9 +1,13 @@
 #include "tools/c_names.hpp"
 
+#include "interpret/libm.hpp"
+#include "ir/print.hpp"
+
 #include <algorithm>
 #include <dlfcn.h>
 #include <fmt/core.h>
 #include <gnu/lib-names.h>
+#include <map>
 
 namespace hlsc {
 namespace {
@@ -48,7 +52,59 @@ bool is_in_c_library(const std::string& name) {
     return found;
 }
 
+void check_extern(const Prototype& declared, Compilation& compilation) {
+    const std::string& name = declared.name;
+    const auto refuse = [&](std::string_view code, const std::string& problem) -> Diagnostic& {
+        return compilation.diagnostics.error(code, {declared.span}, fmt::format("'{}' {}", name, problem));
+    };
+    if (const char* reason = name == "main" ? "taken in C or C++" : objection(name))
+        refuse("extern-name", fmt::format("cannot name a C function: it is {}", reason));
+    for (const Algorithm& algorithm : compilation.algorithms)
+        for (const char* suffix : {"", "_with", "_bounds", "_metadata"})
+            if (name == algorithm.pipeline().name + suffix)
+                refuse("extern-name", "is an entry point of the algorithm '" + algorithm.pipeline().name + "'")
+                    .note(algorithm.pipeline().span, "that algorithm is here")
+                    .fix("rename one of the two");
+    const LibmFunction* known = find_in_libm(name);
+    if (known == nullptr || known->prototype.has_types_of(declared)) return;
+    const LibmFunction* single = find_in_libm(name + "f");
+    const Prototype& meant =
+        (single != nullptr && single->prototype.has_types_of(declared) ? single : known)->prototype;
+    refuse("extern-types", "has other types in libm").fix(fmt::format("write `{};`", to_string(meant)));
+}
+
 } // namespace
+
+void check_externs(Compilation& compilation) {
+    std::map<std::string, const Prototype*> firsts;
+    for (const Algorithm& algorithm : compilation.algorithms)
+        for (const Prototype& declared : algorithm.pipeline().externs) {
+            const auto [first, is_new] = firsts.try_emplace(declared.name, &declared);
+            if (is_new)
+                check_extern(declared, compilation);
+            else if (!declared.has_types_of(*first->second))
+                compilation.diagnostics
+                    .error("extern-types", {declared.span},
+                           fmt::format("'{}' is one C function, but is declared with two sets of types", declared.name))
+                    .note(first->second->span, "the other declaration is here");
+        }
+}
+
+void check_externs_are_in_libm(Compilation& compilation) {
+    std::vector<std::string> names;
+    for (const LibmFunction& function : libm_functions()) names.push_back(function.prototype.name);
+    for (const Algorithm& algorithm : compilation.algorithms)
+        for (const Prototype& declared : algorithm.pipeline().externs) {
+            if (find_in_libm(declared.name) != nullptr) continue;
+            const std::string meant = closest_spelling(declared.name, names);
+            compilation.diagnostics
+                .error(
+                    "extern-missing", {declared.span},
+                    fmt::format("hlsc can call only libm's functions of scalars, and '{}' is not one", declared.name))
+                .fix(meant.empty() ? "compile the file, and link the object with the function's definition"
+                                   : fmt::format("did you mean `{}`?", meant));
+        }
+}
 
 void check_entry_names(Compilation& compilation) {
     for (const Algorithm& algorithm : compilation.algorithms) {

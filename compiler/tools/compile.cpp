@@ -1,6 +1,7 @@
 #include "tools/compile.hpp"
 
 #include "autoschedule/autoschedule.hpp"
+#include "tools/c_names.hpp"
 #include "tools/errors.hpp"
 
 namespace hlsc {
@@ -19,6 +20,7 @@ Compilation::Compilation(SourceFile main_file, const ElaborateOptions& options, 
         algorithm.directives = complete_schedule(algorithm.program, algorithm.bounds, target);
         algorithm.lowered = lower(algorithm.pipeline(), algorithm.bounds, algorithm.directives, target, diagnostics);
     }
+    check_externs(*this);
 }
 
 } // namespace hlsc

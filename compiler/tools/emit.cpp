@@ -117,6 +117,9 @@ std::set<Product> parse_products(const std::vector<std::string>& names) {
 
 void emit(const Compilation& compilation, const EmitRequest& request) {
     const auto wants = [&](Product product) { return request.products.contains(product); };
+    if (wants(Product::Shared) && !links_here(compilation.target))
+        fail("-emit shared cannot link code for {} on this machine; use -emit obj, and link it with a cross compiler",
+             compilation.target.processor);
     const CodeRequest forms{wants(Product::Object) || wants(Product::Shared), wants(Product::Assembly),
                             wants(Product::Llvm)};
     Code code;

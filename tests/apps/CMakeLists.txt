@@ -8,6 +8,7 @@ function(add_script_test name)
 endfunction()
 
 add_script_test(application)
+add_script_test(externs)
 add_script_test(headers)
 add_script_test(layers)
 

@@ -165,6 +165,15 @@ TEST_CASE("the target and the label choose the schedule blocks") {
     CHECK(mentions(Elaborated(text, {.algorithm = "cpy"}).usage_error, "copy"));
 }
 
+TEST_CASE("choose stands for its first value") {
+    const auto directives = [](const std::string& block) {
+        return directives_of(Elaborated(plain_copy() + "schedule copy for cpu {" + block + "}"));
+    };
+    CHECK(directives("let (w, h) = choose((4, 2), (8, 1)); dst.unroll(choose(y, x), choose(w, 16) + h);") ==
+          directives("dst.unroll(y, 6);"));
+    CHECK(directives("dst.unroll(y, 6);") != directives("dst.unroll(y, 17);"));
+}
+
 TEST_CASE("-D overrides top-level constants, and otherwise those in blocks") {
     const auto run = [](const char* name, const char* value) {
         ElaborateOptions options = with_files({{"a.hls", "const far: u8 = 1;"}});
