@@ -17,6 +17,12 @@ hlsc_compile(unsharp_cpu ${examples}/unsharp.hls)
 add_executable(sharpen ${examples}/app/sharpen.c)
 target_link_libraries(sharpen PRIVATE unsharp_cpu hlsrt_static)
 
+hlsc_compile(graded own_externs.hls)
+add_executable(own_externs own_externs.c)
+target_link_libraries(own_externs PRIVATE graded hlsrt_static)
+target_compile_options(own_externs PRIVATE -fno-builtin)
+add_test(NAME own_externs COMMAND own_externs)
+
 hlsc_compile(blur_cpu ${examples}/blur.hls -target cpu)
 hlsc_compile(blur_cuda ${examples}/blur.hls -target cuda -arch x86-64-v3) # the GPU bundle runs it elsewhere
 
@@ -30,3 +36,14 @@ foreach(target cpu cuda)
     add_test(NAME entry_points_${target} COMMAND entry_points_${target}_tests)
 endforeach()
 set_tests_properties(entry_points_cuda PROPERTIES ENVIRONMENT HLS_CUDA_DRIVER=${PROJECT_BINARY_DIR}/lib/libhlssim.so)
+
+add_library(huge_tests OBJECT huge.cpp)
+target_compile_options(huge_tests PRIVATE -O0)
+foreach(target cpu cuda)
+    hlsc_compile(huge_${target} huge.hls -target ${target})
+    add_executable(huge_${target}_tests $<TARGET_OBJECTS:huge_tests>)
+    target_link_libraries(huge_${target}_tests PRIVATE hlsc_doctest_main huge_${target} hlsrt)
+    add_test(NAME huge_${target} COMMAND huge_${target}_tests --test-case=${target}:*)
+endforeach()
+target_link_libraries(huge_tests PRIVATE hlsc_doctest_main huge_cpu)
+set_tests_properties(huge_cuda PROPERTIES ENVIRONMENT HLS_CUDA_DRIVER=${PROJECT_BINARY_DIR}/lib/libhlssim.so)

@@ -1,15 +1,10 @@
 #!/usr/bin/env bash
-# An application supplies the externs that an object leaves undefined. hlsc by itself has only libm's.
+# With no application to supply its externs, hlsc calls libm's functions and refuses any other.
 source "$(dirname "$0")/prelude.sh"
-program=$source_dir/tests/apps/own_externs
-
-"$hlsc" "$program.hls"
-cc -std=c99 -O2 -fno-builtin -Wall -Wextra -Werror -pedantic "$program.c" own_externs.o -I . -I "$build_dir/include" \
-    "$build_dir/lib/libhlsrt.a" -lpthread -ldl -o application
-./application
+program=$source_dir/tests/apps/own_externs.hls
 
 for command in run verify bench; do
-    refuses "own_externs.hls:1:11: error: .*libm.*'table'" "$hlsc" $command "$program.hls"
+    refuses "own_externs.hls:1:11: error: .*libm.*'table'" "$hlsc" $command "$program"
 done
 
 # call DECLARATION VALUE [OPTION...]: runs an algorithm whose output is the i32 VALUE.
