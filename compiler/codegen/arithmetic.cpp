@@ -1,5 +1,6 @@
 #include "codegen/arithmetic.hpp"
 
+#include "codegen/approx.hpp"
 #include "ir/constant.hpp"
 #include "ir/verify.hpp"
 
@@ -168,6 +169,12 @@ Value* rounded_operation(Builder& b, Op op, Type type, Operands args) {
     for (Value* arg : args) wide.push_back(half_to_f32(b, type, arg));
     Value* result = op == Op::Fma ? fma_rounded_to_odd(b, wide) : float_operation(b, op, wide);
     return result->getType()->isFPOrFPVectorTy() ? to_half(b, type, result) : result;
+}
+
+/// `%` has none, since a slightly different quotient would change it by a whole divisor.
+bool has_freedoms(Expr e) {
+    const bool rounds = e->op == Op::Sqrt || e->op == Op::Fma || (e->op >= Op::Add && e->op <= Op::Div);
+    return e->approx && rounds && !is_half(e->type);
 }
 
 Value* shift(Builder& b, Op op, bool is_signed, Value* value, Value* count) {
@@ -344,8 +351,12 @@ Value* emit_operation(Builder& b, Expr e, std::span<Value* const> operands) {
     case Op::Choose: return b.CreateSelect(operands[0], operands[1], operands[2]);
     case Op::Pick:
         return pick(b, emit_position(b, type, operands[0], std::ssize(operands) - 1), operands.subspan(1), 0);
-    default: return type.is_float() ? rounded_operation(b, e->op, type, operands) : integer_operation(b, e, operands);
+    default: break;
     }
+    if (!type.is_float()) return integer_operation(b, e, operands);
+    Value* result = rounded_operation(b, e->op, type, operands);
+    if (has_freedoms(e)) mark_as_approx(result);
+    return result;
 }
 
 } // namespace hlsc

@@ -1,5 +1,6 @@
 #include "codegen/machine.hpp"
 
+#include "codegen/approx.hpp"
 #include "codegen/codegen.hpp"
 #include "ir/verify.hpp"
 
@@ -142,7 +143,14 @@ void Machine::optimize(llvm::Module& module) const {
     llvm::raw_string_ostream report(problem);
     if (llvm::verifyModule(module, &report)) throw std::logic_error("invalid LLVM IR: " + problem);
 
-    const std::string passes = passes_for(is_host());
+    if (has_approx_marks(module)) {
+        run_passes(module, passes_before_approx);
+        take_approx_freedoms(module);
+    }
+    run_passes(module, passes_for(is_host()));
+}
+
+void Machine::run_passes(llvm::Module& module, const std::string& passes) const {
     LLVMPassBuilderOptionsRef options = LLVMCreatePassBuilderOptions();
     LLVMErrorRef error = LLVMRunPasses(llvm::wrap(&module), passes.c_str(),
                                        reinterpret_cast<LLVMTargetMachineRef>(machine_.get()), options);

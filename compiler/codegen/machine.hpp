@@ -29,6 +29,7 @@ public:
 private:
     Machine(const char* triple, const std::string& processor, const std::string& features);
     bool is_host() const;
+    void run_passes(llvm::Module& module, const std::string& passes) const;
     std::string write(llvm::Module& module, bool as_text) const;
 
     std::unique_ptr<llvm::TargetMachine> machine_;

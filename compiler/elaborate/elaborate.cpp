@@ -2,6 +2,7 @@
 #include "elaborate/elaborate.hpp"
 
 #include "elaborate/evaluator.hpp"
+#include "ir/addresses.hpp"
 #include "ir/verify.hpp"
 
 #include <algorithm>
@@ -166,7 +167,10 @@ Elaboration elaborate(uint32_t main_file, Sources& sources, const ElaborateOptio
         result.programs.push_back({std::move(cx.pipeline), std::move(schedule)});
     }
     if (has_failed()) return {};
-    for (const Program& program : result.programs) verify(program.pipeline);
+    for (Program& program : result.programs) {
+        keep_addresses_exact(program.pipeline);
+        verify(program.pipeline);
+    }
     return result;
 }
 

@@ -1,8 +1,7 @@
 // The instructions that are emitted.
+#include "assembly.hpp"
 #include "codegen/codegen.hpp"
 #include "support.hpp"
-
-#include <algorithm>
 
 using namespace hlsc;
 
@@ -13,33 +12,6 @@ Code code_of(const std::string& text, Device device, const std::string& arch = "
     const Compiled compiled(text, target);
     return generate_code({compiled.algorithm().lowered.get()}, compiled.sources(), target,
                          {.object = true, .assembly = true});
-}
-
-using Lines = std::vector<std::string>;
-
-Lines lines_of(const std::string& text) {
-    Lines lines;
-    for (size_t start = 0, end = 0; (end = text.find('\n', start)) != std::string::npos; start = end + 1)
-        lines.push_back(text.substr(start, end - start));
-    return lines;
-}
-
-/// How many lines have all of `words`.
-int64_t count(const Lines& lines, std::initializer_list<const char*> words) {
-    return std::ranges::count_if(lines, [&](const std::string& line) {
-        return std::ranges::all_of(words, [&](const char* word) { return line.find(word) != std::string::npos; });
-    });
-}
-
-/// The first loop that has `instruction` and no branch but the one back to its start.
-Lines straight_loop_with(const Lines& lines, const char* instruction) {
-    for (auto label = lines.begin(); label != lines.end(); ++label) {
-        if (!label->starts_with(".LBB")) continue;
-        const auto jump = std::find_if(label, lines.end(), [](const std::string& l) { return l.starts_with("\tj"); });
-        if (jump == lines.end() || !jump->ends_with(label->substr(0, label->find(':')))) continue;
-        if (Lines body(label, jump); count(body, {instruction}) > 0) return body;
-    }
-    return {};
 }
 
 constexpr const char* smooth = R"(algorithm a(src: f32[x, y]) -> (dst: f32[x, y]) {
@@ -74,6 +46,16 @@ TEST_CASE("each processor gets only its own instructions, and AVX-512 masks its 
     CHECK(count(v3, {"%zmm"}) == 0);
     CHECK(count(v3, {"{%k"}) == 0);
     CHECK(count(assembly_of("x86-64-v4"), {"vmovups", ") {%k"}) > 0);
+}
+
+TEST_CASE("AArch64 gets NEON vectors, and neither runs nor links on another architecture") {
+    const Lines interior = straight_loop_with(assembly_of("aarch64"), "fmul\tv");
+    CHECK(count(interior, {"fadd", ".4s"}) == 2);
+    CHECK(count(interior, {"fmul", ".4s"}) == 1);
+    CHECK(count(interior, {"ldr\tq"}) + count(interior, {"ldur\tq"}) == 4);
+    CHECK(count(interior, {"\tbl\t"}) + count(interior, {"csel"}) == 0);
+    CHECK(links_here(*find_target(Device::Cpu, "aarch64")) != links_here(*find_target(Device::Cpu, "x86-64-v3")));
+    CHECK(runs_here(*find_target(Device::Cpu, "aarch64")) == links_here(*find_target(Device::Cpu, "aarch64")));
 }
 
 TEST_CASE("AVX2 masks the tail of a dense loop over wide elements") {

@@ -1,6 +1,8 @@
 #include "arguments.hpp"
 
 #include <algorithm>
+#include <bit>
+#include <cmath>
 #include <cstdio>
 #include <cstring>
 #include <map>
@@ -31,13 +33,14 @@ bool is_nan(hls_type_t type, uint64_t bits) {
 }
 
 /// Ordinary data keeps sums finite and loops short: floats from 1/16 to 16 of either sign, integers of up to 12 bits.
-uint64_t random_bits(hls_type_t type, bool extreme, std::mt19937_64& random) {
+uint64_t random_bits(hls_type_t type, const Shape& shape, std::mt19937_64& random) {
+    const bool extreme = shape.extreme;
     const uint64_t bits = random(), choice = random();
     if (type.bits == 1) return bits & 1;
     if (is_float(type)) {
         if (extreme && choice % 4 == 0) return choice % 32 == 0 ? 0 : bits;
         const uint64_t octave = uint64_t(1) << fraction_bits(type), sign = (choice >> 63) << (type.bits - 1);
-        return sign | (float_one(type) - 4 * octave + bits % (8 * octave));
+        return (shape.approx ? 0 : sign) | (float_one(type) - 4 * octave + bits % (8 * octave));
     }
     // The lowest value of each narrower type too, since programs cast their inputs.
     if (extreme && choice % 5 == 0) return ~uint64_t(0) << (std::min(8 << choice / 5 % 4, int(type.bits)) - 1);
@@ -64,6 +67,27 @@ uint64_t element_bits(const Argument& argument, size_t index) {
     uint64_t bits = 0;
     std::memcpy(&bits, &argument.bytes[index * argument.element_size()], argument.element_size());
     return bits;
+}
+
+double as_number(hls_type_t type, uint64_t bits) {
+    const int spare = 64 - type.bits;
+    if (!is_float(type)) return type.code == hls_type_int ? double(int64_t(bits << spare) >> spare) : double(bits);
+    // In a double's fields, the number needs only its exponent's bias changed.
+    const uint64_t size = bits << spare << 1 >> 1 >> spare,
+                   infinity = 2 * float_one(type) + (1ULL << fraction_bits(type));
+    if (size >= infinity) return NAN;
+    const int bias = int(float_one(type) >> fraction_bits(type));
+    const double magnitude = std::ldexp(std::bit_cast<double>(size << (52 - fraction_bits(type))), 1023 - bias);
+    return size == bits ? magnitude : -magnitude;
+}
+
+/// The rule of `hlsc verify`: a part of the largest magnitude, rounded up for integers.
+double allowance(const Argument& output) {
+    constexpr double tolerance = 1e-4;
+    double largest = 0;
+    for (size_t i = 0; i < output.bytes.size() / output.element_size(); i++)
+        largest = std::fmax(largest, std::fabs(as_number(output.about->type, element_bits(output, i))));
+    return is_float(output.about->type) ? tolerance * largest : std::ceil(tolerance * std::max(largest, 1.0));
 }
 
 /// Such as "dst(5, -2)". An element of the padding is named as if its row went on.
@@ -156,7 +180,7 @@ bool Arguments::allocate() {
         const size_t size = argument.element_size();
         argument.bytes.assign(count * size, blank);
         for (int64_t i = 0; i < count && argument.about->kind == hls_argument_input; i++) {
-            const uint64_t bits = random_bits(argument.about->type, shape_.extreme, random_);
+            const uint64_t bits = random_bits(argument.about->type, shape_, random_);
             std::memcpy(&argument.bytes[i * size], &bits, size);
         }
     }
@@ -180,9 +204,12 @@ std::string Arguments::difference_from(const Arguments& expected) const {
     for (size_t a = 0; a < arguments_.size(); a++) {
         const Argument& argument = arguments_[a];
         const hls_type_t type = argument.about->type;
+        const bool is_approx = shape_.approx && argument.about->kind == hls_argument_output;
+        const double allowed = is_approx ? allowance(expected.arguments_[a]) : 0;
         for (size_t i = 0; i < argument.bytes.size() / argument.element_size(); i++) {
             const uint64_t got = element_bits(argument, i), want = element_bits(expected.arguments_[a], i);
             if (got == want || (is_nan(type, got) && is_nan(type, want))) continue;
+            if (is_approx && std::fabs(as_number(type, got) - as_number(type, want)) <= allowed) continue;
             return element_name(argument, i) + " has the bits " + hexadecimal(got) + ", not " + hexadecimal(want);
         }
     }

@@ -1,6 +1,7 @@
 // compare_targets small|all FOLDER
 //
-// Runs one algorithm's cuda*.so and cpu.so, as compile.sh leaves them, on the same seeded data, and compares the bits.
+// Runs one algorithm's cuda*.so and cpu.so, as compile.sh leaves them, on the same seeded data, and compares the bits:
+// or, for an algorithm with `approx`, the values.
 #include "arguments.hpp"
 
 #include <dlfcn.h>
@@ -100,7 +101,11 @@ bool compare(const std::string& folder, const std::vector<Shape>& shapes) {
 
     std::vector<Example> examples;
     bool any_with_data = false;
-    for (const Shape& shape : shapes) {
+    const bool approx = std::ifstream(folder + "/approx").is_open();
+    for (Shape shape : shapes) {
+        shape.approx = approx;
+        shape.extreme &= !approx;
+        if (approx) shape.row_padding = 0; // its bytes would count towards an output's largest magnitude
         std::optional<Example> example = find_example(cpu, shape, {});
         if (!example) continue;
         any_with_data |= shape.width > 0;
@@ -108,7 +113,8 @@ bool compare(const std::string& folder, const std::vector<Shape>& shapes) {
     }
     if (!any_with_data) {
         const std::string refusal = hls_last_error();
-        std::optional<Example> example = find_example(cpu, {.width = 7, .height = 5}, read_numbers(folder));
+        std::optional<Example> example =
+            find_example(cpu, {.width = 7, .height = 5, .approx = approx}, read_numbers(folder));
         if (!example) throw std::runtime_error("no call was accepted: " + refusal);
         examples.push_back(std::move(*example));
     }

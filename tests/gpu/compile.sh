@@ -4,6 +4,7 @@
 # Compiles each algorithm of FILE into FOLDER/ALGORITHM: cpu.so, which gives the expected results, and cuda*.so for the
 # default schedule, the automatic one and each labelled one. Whatever loads them supplies the runtime. `numbers` lists
 # the integers in the source, which are worth trying as sizes if the algorithm is particular about them.
+# A file `approx` says that results may differ by rounding.
 set -euo pipefail
 hlsc=$1 file=$2 folder=$3 options=(-arch x86-64-v3 "${@:4}")
 rm -rf "$folder"
@@ -23,6 +24,7 @@ algorithms() { sed -nE 's/^((approx +)?algorithm|schedule) +(\w+).*/\3/p' "$file
 for algorithm in $(algorithms); do
     mkdir "$folder/$algorithm"
     { grep -owE '[0-9]{1,5}' "$file" || true; } | sort -un >"$folder/$algorithm/numbers"
+    if grep -qE '\<approx +(algorithm|func|let)\>' "$file"; then touch "$folder/$algorithm/approx"; fi
     block="^schedule +$algorithm +for +cuda"
     variant cpu -target cpu
     variant cuda -target cuda

@@ -17,3 +17,14 @@ cp narrow/faults/cuda.so right/faults
 refuses 'wrong width' "${compare[@]}" right/faults
 rm right/faults/cuda.so
 refuses 'no cuda' "${compare[@]}" right/faults
+
+# With `approx`, a small difference passes and a large one does not.
+cat >scaled.hls <<'HLS'
+const gain = 1;
+approx algorithm scaled(src: f32[x]) -> (dst: f32[x]) { func dst(x) = -src(x) * gain; }
+HLS
+for gain in 1 1.00001 1.001; do "$here/compile.sh" "$hlsc" scaled.hls $gain -D gain=$gain; done
+cp 1.00001/scaled/cuda.so 1/scaled
+"${compare[@]}" 1/scaled
+cp 1.001/scaled/cuda.so 1/scaled
+refuses 'dst\(' "${compare[@]}" 1/scaled
