@@ -16,6 +16,7 @@ configure() { cmake --preset "${HLSC_PRESET:-default}" --log-level=WARNING >&2; 
 need_build_packages
 
 if [ "${1-}" = test ]; then
+    need_test_packages
     configure
     if grep -qE '^HLSC_(PTXAS|CUOBJDUMP|CUDA_INCLUDE_DIR):.*-NOTFOUND$' build/CMakeCache.txt; then
         install_cuda_toolkit

@@ -34,6 +34,9 @@ need_build_packages() {
         nlohmann-json3-dev doctest-dev libpng-dev libjpeg62-turbo-dev
 }
 
+# For running AArch64 code.
+need_test_packages() { need_packages qemu-user g++-aarch64-linux-gnu; }
+
 # need_python REQUIREMENT...: PyPI packages, in the virtual environment build/venv.
 need_python() {
     local record=build/venv/requested.txt name missing=()

@@ -12,6 +12,9 @@ namespace {
 /// Links to the runtime that is built into this program, whose symbols it does not export.
 class RuntimeLinker final : public llvm::SectionMemoryManager {
 public:
+    /// All sections are reserved together, since AArch64 code reaches only the data within 4 GiB of it.
+    RuntimeLinker() : SectionMemoryManager(nullptr, true) {}
+
     uint64_t getSymbolAddress(const std::string& name) override {
         const auto address = [](auto* function) { return reinterpret_cast<uint64_t>(function); };
         const std::map<std::string, uint64_t> runtime = {

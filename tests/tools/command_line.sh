@@ -47,6 +47,16 @@ echo 'P2 3 2 255  1 2 3  10 20 30' >gray.pgm
 echo 'P3 2 1 255  1 2 3  4 5 6' >color.ppm
 head -c 5000 "$images/camera.png" >cut.png
 
+# Code for the other architecture compiles, and can be neither run nor linked here.
+other=aarch64
+if [[ $(uname -m) == aarch64 ]]; then other=x86-64-v3; fi
+expect 0 '^$' pairs.hls -arch $other -o ../other
+for command in verify bench 'run src=gray.pgm dst=new.png'; do
+    read -ra words <<<"$command"
+    expect 1 "cannot run code for $other" "${words[0]}" pairs.hls "${words[@]:1}" -arch $other
+done
+expect 1 "cannot link code for $other.*-emit obj" pairs.hls -arch $other -emit obj,shared
+
 # A wrong command line.
 expect 0 'hlsc run .*-simulate' --help
 expect 0 '^hlsc [0-9]+\.[0-9]+' -version
