@@ -40,6 +40,9 @@ need_sanitizer_packages() {
     need_packages clang-22 libclang-rt-22-dev llvm-22
 }
 
+# For running AArch64 code.
+need_test_packages() { need_packages qemu-user g++-aarch64-linux-gnu; }
+
 # need_python REQUIREMENT...: PyPI packages, in the virtual environment build/venv.
 need_python() {
     local record=build/venv/requested.txt name missing=()
