@@ -5,6 +5,7 @@
 #include "ir/constant.hpp"
 
 #include <algorithm>
+#include <bit>
 
 namespace hlsc {
 namespace {
@@ -45,10 +46,20 @@ Expr simplify_logic(Op op, std::span<const Expr> args) {
     }
 }
 
+/// `x % 2` and `x & 1`, once an aligned loop has been unrolled.
+Expr constant_remainder(Op op, Expr a, Expr b) {
+    if (!is_from_index(a) || b->op != Op::Const) return {};
+    if (op == Op::And && (b->payload < 0 || !std::has_single_bit(b->payload + uint64_t{1}))) return {};
+    const Expr remainder = a[0] % (op == Op::And ? b->payload + 1 : b->payload);
+    return remainder->op == Op::Const ? to_i32(remainder) : Expr();
+}
+
 Expr simplify_integer(Op op, std::span<const Expr> args) {
     switch (op) {
     case Op::Add: return is_constant(args[0], 0) ? args[1] : is_constant(args[1], 0) ? args[0] : Expr();
     case Op::Mul: return is_constant(args[0], 1) ? args[1] : is_constant(args[1], 1) ? args[0] : Expr();
+    case Op::Mod:
+    case Op::And: return constant_remainder(op, args[0], args[1]);
     case Op::Sub:
     case Op::Shl:
     case Op::Shr: return is_constant(args[1], 0) ? args[0] : Expr();

@@ -23,6 +23,7 @@ constexpr int64_t points_per_task = 8192;
 struct PureLoop {
     std::string name;
     int64_t longest;
+    int64_t usual; ///< by the estimates
 };
 
 /// The operations on data in a func's value, with each call as one. Arithmetic on coordinates is taken to be free.
@@ -36,22 +37,56 @@ int64_t work_in(const Definition& definition) {
     return work;
 }
 
+/// The parameters' usual values. An output with no estimate has its default region.
+ExprMap estimates_of(const Program& program) {
+    ExprMap values;
+    Graph& graph = *program.pipeline.graph;
+    for (const Parameter& parameter : program.pipeline.parameters) {
+        const std::span<const Expr> given = program.estimate_of(parameter);
+        if (const Expr value = given.empty() ? parameter.default_value : given[0]; value && !parameter.is_buffer())
+            values[parameter.value] = value;
+        for (size_t d = 0; d < parameter.dimensions.size(); ++d) {
+            const Dimension& dimension = parameter.dimensions[d];
+            if (given.empty() && !dimension.default_range) continue;
+            Rewriter known(values);
+            const Range range =
+                given.empty() ? *dimension.default_range : Range{graph.integer(types::i32, 0), given[d]};
+            const auto first = as_integer(known(range.min)), end = as_integer(known(range.end));
+            if (!first || !end) continue;
+            const int64_t last = *end - (range.inclusive ? 0 : 1);
+            values[dimension.min] = graph.integer(types::i32, *first);
+            values[dimension.extent] = graph.integer(types::i32, last - *first + 1);
+            values[dimension.max] = graph.integer(types::i32, last);
+        }
+    }
+    return values;
+}
+
 class AutoScheduler {
 public:
-    AutoScheduler(const Program& program, const Bounds& bounds, const Target& target)
-        : pipeline_(program.pipeline), bounds_(bounds), target_(target), written_(program.schedule.directives),
-          directives_(written_), calls_(pipeline_.funcs.size()) {}
+    AutoScheduler(const Program& program, const Extended& algorithm, const Target& target)
+        : algorithm_(algorithm), pipeline_(algorithm.pipeline), bounds_(algorithm.bounds), target_(target),
+          is_automatic_(program.schedule.automatic), written_(program.schedule.directives), directives_(written_),
+          estimated_(estimates_of(program)), calls_(pipeline_.funcs.size()) {}
 
     std::vector<Directive> run() {
         const std::vector<FuncId> order = pipeline_.producers_first();
         for (const FuncId id : std::views::reverse(order)) {
             const Func& func = pipeline_.funcs[id];
+
             if (func.is_input()) continue;
             const bool is_inlined = schedule(id);
             for (const Definition& definition : func.definitions)
                 for (const Expr call : accesses_in(definition.expressions()))
                     count_call(call, definition, is_inlined ? calls_[id] : 1);
         }
+        // Which funcs reach an extern is known only once all are placed.
+        for (const FuncId id : std::views::reverse(order)) {
+            if (moved_to_root_.contains(id)) add({id}, DirectiveKind::ComputeRoot);
+            if (with_loops_.contains(id)) schedule_definitions(id);
+        }
+        std::erase_if(directives_, [](const Directive& directive) { return directive.kind == DirectiveKind::Auto; });
+
         return std::move(directives_);
     }
 
@@ -70,36 +105,88 @@ private:
         calls = std::min<int64_t>(calls + times * (is_repeated ? most_repeated_work : 1), INT32_MAX);
     }
 
+    /// `f.auto()` covers the funcs under `f`'s path too.
+    bool is_left_to_us(FuncId id) const {
+        const std::string& path = pipeline_.funcs[id].path;
+        return is_automatic_ || std::ranges::any_of(written_, [&](const Directive& directive) {
+                   const std::string& root = pipeline_.funcs[directive.subject.func].path;
+                   return directive.kind == DirectiveKind::Auto && (path == root || path.starts_with(root + "."));
+               });
+    }
+
+    /// What the written directives settle for one func.
+    struct Settled {
+        std::optional<DirectiveKind> placement;
+        bool needs_storage = false;
+        bool has_loops = false;
+    };
+
+    Settled settled_for(FuncId id) const {
+        Settled settled;
+        for (const Directive& directive : written_) {
+            using enum DirectiveKind;
+            const DirectiveKind kind = directive.kind;
+            const Topic topic = syntax_of(kind).topic;
+            const bool is_named = std::ranges::count(directive.funcs, id, &FuncRef::func) > 0;
+            settled.has_loops |= is_named && topic == Topic::Placement;
+            settled.needs_storage |= is_named && kind == Prefetch;
+            if (directive.subject.func != id || topic == Topic::Hint || kind == In || kind == CloneIn) continue;
+            if (kind == ComputeInline || kind == ComputeAt || kind == ComputeRoot)
+                settled.placement = kind;
+            else if (topic == Topic::Loops || kind == ComputeWith || kind == StoreAt || kind == HoistStorage)
+                settled.has_loops = true;
+            else
+                settled.needs_storage = true;
+        }
+        return settled;
+    }
+
     /// Returns whether the func is inlined.
     bool schedule(FuncId id) {
         const Func& func = pipeline_.funcs[id];
-        bool is_placed = false;
-        bool is_stored = false;
-        bool has_loops = false;
-        for (const Directive& directive : written_) {
-            if (directive.other && directive.other->func == id) has_loops = true;
-            if (directive.subject.func != id) continue;
-            if (directive.kind == DirectiveKind::ComputeInline) return true;
-            if (directive.kind == DirectiveKind::ComputeAt) return false;
-            if (directive.kind == DirectiveKind::ComputeRoot)
-                is_placed = true;
-            else if (directive.kind == DirectiveKind::StoreRoot)
-                is_stored = true;
-            else
-                has_loops = true;
+        const auto [placement, needs_storage, has_loops] = settled_for(id);
+        const bool may_be_inlined = !func.has_updates() && !pipeline_.is_output(id);
+        if (placement == DirectiveKind::ComputeInline || (!placement && !is_left_to_us(id))) return may_be_inlined;
+        if (placement == DirectiveKind::ComputeAt || !is_left_to_us(id)) return false;
+        if (!placement && !pipeline_.is_output(id)) {
+            if (may_be_inlined && !needs_storage && !has_loops && is_better_inlined(id)) return true;
+            moved_to_root_.insert(id);
         }
-        if (!is_placed && !pipeline_.is_output(id)) {
-            if (!is_stored && !has_loops && !func.has_updates() && is_better_inlined(id)) return true;
-            add({id}, DirectiveKind::ComputeRoot);
-        }
-        for (size_t k = 0; k < func.definitions.size() && !has_loops; ++k) {
-            const FuncRef subject{id, k == 0 ? std::nullopt : std::optional(k - 1)};
-            if (target_.device == Device::Cuda)
-                schedule_kernel(subject);
-            else
-                schedule_loops(subject);
-        }
+        if (!has_loops) with_loops_.insert(id);
         return false;
+    }
+
+    bool is_at_root(FuncId id) const {
+        return moved_to_root_.contains(id) || pipeline_.is_output(id) ||
+               settled_for(id).placement == DirectiveKind::ComputeRoot;
+    }
+
+    /// Whether a definition calls an extern, itself or through funcs that are not at the root.
+    bool calls_extern(const Definition& definition, std::set<FuncId>& seen) const {
+        bool found = false;
+        visit(definition.expressions(), [&](Expr e) {
+            found |= e->op == Op::Extern;
+            if (e->op == Op::Call && seen.insert(Callee::of(e).func).second && !is_at_root(Callee::of(e).func))
+                for (const Definition& inner : pipeline_.funcs[Callee::of(e).func].definitions)
+                    found |= calls_extern(inner, seen);
+            return e->reads;
+        });
+        return found;
+    }
+
+    void schedule_definitions(FuncId id) {
+        const Func& func = pipeline_.funcs[id];
+        for (size_t k = 0; k < func.definitions.size(); ++k) {
+            if (!algorithm_.first_nest(id, k).is_plain()) continue;
+            const FuncRef subject{id, k == 0 ? std::nullopt : std::optional(k - 1)};
+            std::set<FuncId> seen;
+            if (target_.device == Device::Cuda && !calls_extern(func.definitions[k], seen)) {
+                schedule_kernel(subject);
+                continue;
+            }
+            if (target_.device == Device::Cuda) add(subject, DirectiveKind::Host);
+            schedule_loops(subject);
+        }
     }
 
     /// A table over data may be far larger than the few points that are read from it.
@@ -126,6 +213,11 @@ private:
         return work <= 1 || (calls_[id] - 1) * work <= most_repeated_work;
     }
 
+    PureLoop measured(const std::string& name, Expr extent) const {
+        const int64_t longest = Prover().upper_bound(extent);
+        return {name, longest, std::min(longest, as_integer(Rewriter(estimated_)(extent)).value_or(longest))};
+    }
+
     /// The loops that can run in any order, innermost first.
     std::vector<PureLoop> pure_loops(FuncRef subject) const {
         const Func& func = pipeline_.funcs[subject.func];
@@ -134,8 +226,7 @@ private:
         for (const LoopVariable& loop : loops_of(func, definition))
             if (loop.dimension &&
                 std::ranges::find(definition.over, loop.name, &OverLoop::name) == definition.over.end())
-                loops.push_back(
-                    {loop.name, Prover().upper_bound(bounds_.boxes[subject.func].dims[*loop.dimension].extent())});
+                loops.push_back(measured(loop.name, bounds_.boxes[subject.func].dims[*loop.dimension].extent()));
         return loops;
     }
 
@@ -153,10 +244,10 @@ private:
         add(subject, DirectiveKind::Vectorize, {loops[0].name});
         int64_t points = 1;
         for (const PureLoop& loop : loops)
-            points = std::min(points * std::min(loop.longest, least_parallel_points), least_parallel_points);
+            points = std::min(points * std::min(loop.usual, least_parallel_points), least_parallel_points);
         if (points < least_parallel_points && !subject.update) return;
 
-        while (loops.size() > 1 && loops.back().longest <= short_loop) loops.pop_back();
+        while (loops.size() > 1 && loops.back().usual <= short_loop) loops.pop_back();
         if (loops.size() == 1) {
             add(subject, DirectiveKind::Parallel, {loops[0].name}, {subject.update ? 4 : points_per_task / 8});
         } else if (loops.size() == 2) {
@@ -174,7 +265,7 @@ private:
         if (loops.empty()) return add(subject, DirectiveKind::GpuSingleThread);
         const std::string x = loops[0].name;
         size_t tiled = 1;
-        if (loops.size() == 1 || loops[1].longest <= short_loop) {
+        if (loops.size() == 1 || loops[1].usual <= short_loop) {
             add(subject, DirectiveKind::GpuTile, {x, inner_name(subject, x)}, {128});
         } else {
             const std::string y = loops[tiled++].name;
@@ -200,23 +291,34 @@ private:
         const Origin& origin = pipeline_.funcs[subject.func].origin;
         Directive directive{kind, origin, subject};
         for (const std::string& loop : loops) directive.loops.push_back({loop, origin.span});
-        for (const int64_t size : sizes) directive.sizes.push_back(pipeline_.graph->integer(types::i32, size));
+        for (const int64_t size : sizes) directive.values.push_back(pipeline_.graph->integer(types::i32, size));
+        directive.result = subject;
         directives_.push_back(std::move(directive));
     }
 
+    const Extended& algorithm_;
     const Pipeline& pipeline_;
     const Bounds& bounds_;
     const Target& target_;
+    bool is_automatic_;
     const std::vector<Directive>& written_;
     std::vector<Directive> directives_;
+
+    ExprMap estimated_;
+
+    std::set<FuncId> with_loops_; ///< the funcs whose loops are ours to choose
+    std::set<FuncId> moved_to_root_;
     std::vector<Expr> by_data_;  ///< the funcs' variables whose values come from data
     std::vector<int64_t> calls_; ///< how often each func would be evaluated for one stored point, if it were inlined
 };
 
 } // namespace
 
-std::vector<Directive> complete_schedule(const Program& program, const Bounds& bounds, const Target& target) {
-    return program.schedule.automatic ? AutoScheduler(program, bounds, target).run() : program.schedule.directives;
+std::vector<Directive> complete_schedule(const Program& program, const Extended& algorithm, const Target& target) {
+    const std::vector<Directive>& written = program.schedule.directives;
+    if (!program.schedule.automatic && std::ranges::count(written, DirectiveKind::Auto, &Directive::kind) == 0)
+        return written;
+    return AutoScheduler(program, algorithm, target).run();
 }
 
 } // namespace hlsc

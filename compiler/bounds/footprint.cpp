@@ -1,6 +1,7 @@
 #include "bounds/footprint.hpp"
 
 #include "arith/conditions.hpp"
+#include "arith/trend.hpp"
 #include "bounds/scope.hpp"
 
 namespace hlsc {
@@ -19,7 +20,7 @@ public:
         const std::vector<LoopVariable> all = loops_of(variables_.pipeline().funcs[func_], definition_);
         for (size_t i = 0; i < all.size(); ++i) {
             // The limits of a func's variables come from its box, which its own accesses are still deciding.
-            const Limits limits = all[i].range != nullptr ? variables_.interval_of(*all[i].range).limits()
+            const Limits limits = all[i].range != nullptr ? variables_.limits(all[i].variable, *all[i].range)
                                   : own_                  ? Limits::of(types::i32)
                                                           : variables_.limits(all[i].variable);
             ValueRange range{loops.dims[i].min, loops.dims[i].max, limits};
@@ -27,7 +28,7 @@ public:
             range.is_open_above = variables_.is_unbounded(all[i].variable) && limits.max == INT32_MAX;
             scope.bind(all[i].variable, range);
         }
-        Scope::Inner step{loops.needed, &scope};
+        Scope::Inner step{both(loops.needed, bind_replaced(scope)), &scope};
         if (definition_.where) {
             walk(definition_.where, step);
             step = nested(step, scope.where(definition_.where, true));
@@ -39,6 +40,36 @@ public:
     }
 
 private:
+    /// A replaced loop's variable stays within its range, so the reads stay within those of the update as written.
+    /// Returns whether any step does.
+    Expr bind_replaced(Scope& scope) {
+        Expr reached = variables_.pipeline().graph->boolean(true);
+        for (const auto& [variable, range, value] : definition_.replaced) {
+            const Interval whole = variables_.interval_of(range);
+            const Interval part = values_of(value, scope).value_or(whole);
+            const Interval within{max(part.min, whole.min), min(part.max, whole.max)};
+            scope.bind(variable, {within.min, within.max, variables_.limits(variable, range)});
+            reached = both(reached, within.is_not_empty());
+        }
+        return reached;
+    }
+
+    /// Of an index expression in the loops' variables, if it moves steadily with each that has several values.
+    std::optional<Interval> values_of(Expr e, Scope& scope) {
+        ExprMap lowest, highest;
+        bool is_steady = true;
+        visit(e, [&](Expr node) {
+            if (node->op != Op::Var || variables_.is_uniform(node)) return true;
+            const ValueRange range = scope.range_of(node);
+            const Trend trend = trend_of(e, node);
+            is_steady &= trend != Trend::Unknown || range.min == range.max;
+            lowest[node] = trend == Trend::Falling ? range.max : range.min;
+            highest[node] = trend == Trend::Falling ? range.min : range.max;
+            return false;
+        });
+        return is_steady ? std::optional(Interval{Rewriter(lowest)(e), Rewriter(highest)(e)}) : std::nullopt;
+    }
+
     static Scope::Inner nested(Scope::Inner outer, Scope::Inner inner) {
         return {both(outer.reached, inner.reached), inner.scope};
     }

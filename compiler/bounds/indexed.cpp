@@ -25,9 +25,12 @@ public:
         for (Expr& variable : func.variables) variable = rename(variable, variables_.limits(variable));
         for (Definition& definition : func.definitions) {
             for (OverLoop& loop : definition.over) {
-                const Interval range = variables_.interval_of(loop.range);
-                loop.range = {range.min, range.max, true, loop.range.reversed};
-                loop.variable = rename(loop.variable, range.limits());
+                loop.variable = rename(loop.variable, variables_.limits(loop.variable, loop.range));
+                loop.range = convert(loop.range);
+            }
+            for (ReplacedLoop& loop : definition.replaced) {
+                loop.range = convert(loop.range);
+                bind(loop.variable, loop.value = value_(loop.value));
             }
             for (Expr& e : definition.coordinates) e = coordinate(e);
             definition.values = value_(definition.values);
@@ -37,10 +40,17 @@ public:
     }
 
 private:
+    Range convert(const Range& uniform) {
+        const Interval range = variables_.interval_of(uniform);
+        return {range.min, range.max, true, uniform.reversed};
+    }
+
+    void bind(Expr variable, Expr index) { value_.bind(variable, variable->type.is_index() ? index : to_i32(index)); }
+
     Expr rename(Expr variable, Limits limits) {
         Graph& graph = *variable->graph;
         const Expr index = graph.variable(graph.name(variable), types::index, limits);
-        value_.bind(variable, to_i32(index));
+        bind(variable, index);
         return index;
     }
 

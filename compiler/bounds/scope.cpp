@@ -65,7 +65,8 @@ ValueRange Scope::range_of_uniform(Expr e) {
 }
 
 ValueRange Scope::range_of_call(Expr call) {
-    const auto [id, element] = Callee::of(call);
+    const auto [callee_id, element] = Callee::of(call);
+    const FuncId id = variables_.pipeline().funcs[callee_id].same_as.value_or(callee_id);
     const Func& func = variables_.pipeline().funcs[id];
     if (func.definitions.size() != 1) return ValueRange::whole(*call->graph, call->type);
     const Expr value = func.definitions[0].values[element];

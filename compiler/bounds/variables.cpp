@@ -33,11 +33,12 @@ std::vector<LoopVariable> loops_of(const Func& func, const Definition& definitio
     return loops;
 }
 
-Variables::Variables(const Pipeline& pipeline) : pipeline_(pipeline), normalize_(spell_out_maxima(pipeline)) {
+Variables::Variables(const Pipeline& pipeline) : pipeline_(&pipeline), normalize_(spell_out_maxima(pipeline)) {
     for (const Parameter& parameter : pipeline.parameters) {
         if (parameter.value) is_uniform_[parameter.value] = true;
         for (const Dimension& dimension : parameter.dimensions)
-            for (const Expr variable : {dimension.min, dimension.extent, dimension.max}) is_uniform_[variable] = true;
+            for (const Expr variable : {dimension.min, dimension.extent, dimension.max, dimension.stride})
+                is_uniform_[variable] = true;
     }
 }
 
@@ -78,6 +79,11 @@ Limits Variables::limits(Expr variable) const {
     return found == limits_.end() ? Limits::of(types::i32) : found->second;
 }
 
+Limits Variables::limits(Expr variable, const Range& range) {
+    // The loops that rfactor makes count in indices, and may be longer than an i32.
+    return variable->type.is_index() ? variable->limits : interval_of(range).limits();
+}
+
 bool Variables::value_follows_coordinates(FuncId func) {
     const int cost = cost_of_following(func);
     return cost > 0 && cost <= most_calls_followed;
@@ -85,7 +91,8 @@ bool Variables::value_follows_coordinates(FuncId func) {
 
 int Variables::cost_of_following(FuncId id) {
     if (const auto known = costs_.find(id); known != costs_.end()) return known->second;
-    const Func& func = pipeline_.funcs[id];
+    const Func& func = pipeline_->funcs[id];
+    if (func.same_as) return cost_of_following(*func.same_as);
     if (func.definitions.size() != 1) return 0;
     bool uses_variables = false;
     int cost = 1;

@@ -23,7 +23,9 @@ class Variables {
 public:
     explicit Variables(const Pipeline& pipeline);
 
-    const Pipeline& pipeline() const { return pipeline_; }
+    const Pipeline& pipeline() const { return *pipeline_; }
+    /// What has been learned holds for `extended` too: the same algorithm, with funcs that a schedule made.
+    void move_to(const Pipeline& extended) { pipeline_ = &extended; }
 
     /// Whether `e` is made of nothing but scalars, constants and buffers' ranges.
     bool is_uniform(Expr e);
@@ -41,6 +43,9 @@ public:
     void set_limits(Expr variable, Limits limits) { limits_[variable] = limits; }
     Limits limits(Expr variable) const;
 
+    /// What is known at compile time of an `over` loop's variable.
+    Limits limits(Expr variable, const Range& range);
+
     /// Whether a call's range is worth working out from its coordinates' ranges, as for `func half(x) = x / 2`.
     bool value_follows_coordinates(FuncId func);
     /// By a call's payload: the ranges of the other funcs' values.
@@ -49,7 +54,7 @@ public:
 private:
     int cost_of_following(FuncId func);
 
-    const Pipeline& pipeline_;
+    const Pipeline* pipeline_;
     Rewriter normalize_;
     std::unordered_map<Expr, bool> is_uniform_, is_checked_;
     ExprSet unbounded_;

@@ -125,6 +125,7 @@ void Emitter::emit_parallel(const For& loop) {
     const std::string name = unit_.lowered.pipeline.name + "." + unit_.lowered.graph().name(loop.variable);
     auto* task = llvm::Function::Create(type, llvm::Function::InternalLinkage, name, unit_.module);
     Emitter inner(unit_, task, task->getArg(0));
+    inner.steps_ = steps_;
     Builder& b = inner.b_;
     closure.unpack(
         inner, [&](size_t i) { return b.CreateLoad(closure.values[i]->getType(), slot_of(b, task->getArg(2), i)); });

@@ -124,6 +124,18 @@ private:
     bool has_masked_moves(BufferId buffer) const;
     llvm::Instruction* annotated(llvm::Instruction* access, BufferId buffer);
 
+    llvm::Align alignment_of(BufferId buffer, const Run& run, int64_t offset);
+    Value* if_all_active(const std::function<Value*()>& whole, const std::function<Value*()>& in_part);
+    void emit(const Prefetch& prefetch);
+
+    // merges.cpp
+    void merge(BufferId buffer, std::span<const Expr> coordinates, Op op, Value* value, bool is_atomic);
+    void merge_at(Value* pointer, BufferId buffer, Op op, Value* value, bool is_atomic);
+    Value* combined(Op op, Type type, Value* a, Value* b);
+    Value* total_of_lanes(Op op, Type type, Value* value);
+    void emit(const Shuffle& shuffle);
+    Value* lanes_around(int64_t width);
+
     // statements.cpp
     void emit(const For& loop);
     void emit(const If& branch);
@@ -138,6 +150,8 @@ private:
     void emit_iteration(const For& loop, const Block& body, Value* position);
     void emit_if(Value* condition, const std::function<void()>& body);
     Value* largest_lane(Value* index);
+    Value* on_heap(BufferId buffer, Value* bytes);
+    Value* on_stack_if_it_fits(BufferId buffer, Value* bytes);
     void forget_loads();
 
     // closures.cpp
@@ -164,6 +178,7 @@ private:
     std::map<BufferId, View> views_;
     std::map<BufferId, std::function<void()>> releases_; ///< of the buffers that are allocated here and now
     Value* shared_memory_ = nullptr;
+    ExprMap steps_; ///< for the variables of loops over aligned buffers: the first value, plus any number of steps
 };
 
 } // namespace hlsc

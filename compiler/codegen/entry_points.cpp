@@ -64,15 +64,19 @@ public:
     void emit(Constant* kernels) {
         llvm::Function* call = function(".call", b_.getInt32Ty(), {pointer_, pointer_});
         const size_t kernels_before = unit_.kernels.names().size();
-        llvm::Function* body = emit_body();
+        llvm::Function* body = emit_body(unit_.lowered);
+        Constants variants;
+        for (const Lowered& variant : unit_.lowered.variants)
+            variants.push_back(record({describe_plans(variant), emit_body(variant)}));
         const bool launches = unit_.kernels.names().size() > kernels_before;
         Constant* metadata =
             record({text_of(module_, pipeline_.name),
                     text_of(module_, unit_.lowered.target.device == Device::Cuda ? "cuda" : "cpu"),
                     b_.getInt32(static_cast<uint32_t>(pipeline_.parameters.size())), describe_arguments(), call});
         Constant* table =
-            table_of(module_, record({b_.getInt32(HLS_ABI_VERSION), metadata, describe_plans(),
-                                      launches ? kernels : null_pointer(module_), emit_check(), emit_regions(), body}));
+            table_of(module_, record({b_.getInt32(HLS_ABI_VERSION), metadata, describe_plans(unit_.lowered),
+                                      launches ? kernels : null_pointer(module_), emit_check(), emit_regions(), body,
+                                      b_.getInt64(variants.size()), array_of(module_, variants)}));
 
         begin(call);
         b_.CreateRet(b_.CreateCall(runtime_entry("hls_pipeline_run"), {call->getArg(0), table, call->getArg(1)}));
@@ -134,14 +138,16 @@ private:
         return array_of(module_, arguments);
     }
 
-    Constant* describe_plans() {
+    Constant* describe_plans(const Lowered& lowered) {
         Constants plans;
-        auto buffer = unit_.lowered.buffers.begin();
+        auto buffer = lowered.buffers.begin();
         for (const Parameter& parameter : pipeline_.parameters) {
             const Buffer described = parameter.is_buffer() ? *buffer++ : Buffer{};
             Constants strides;
             for (const int64_t stride : described.strides) strides.push_back(b_.getInt64(stride));
-            plans.push_back(record({b_.getInt32(described.sides), array_of(module_, strides)}));
+            plans.push_back(
+                record({b_.getInt32(described.sides), b_.getInt16(static_cast<uint16_t>(described.alignment)),
+                        b_.getInt16(described.is_merged_in_words ? 1 : 0), array_of(module_, strides)}));
         }
         return array_of(module_, plans);
     }
@@ -256,14 +262,21 @@ private:
         return view;
     }
 
-    llvm::Function* emit_body() {
+    llvm::Function* emit_body(const Lowered& lowered) {
         static_assert(offsetof(hls_view_t, storage) == 0);
         llvm::Function* body = function(".body", b_.getInt32Ty(), {pointer_, pointer_});
-        Emitter emitter(unit_, body, body->getArg(0));
+        Unit unit{lowered, unit_.module, unit_.kernels};
+        Emitter emitter(unit, body, body->getArg(0));
         const std::vector<Value*> arguments = bind_parameters(emitter, body->getArg(1));
-        for (BufferId buffer = 0; buffer < arguments.size(); ++buffer)
-            emitter.bind_buffer(buffer, view_of(emitter.builder(), unit_.lowered.buffers[buffer], arguments[buffer]));
-        emitter.emit(unit_.lowered.body);
+        for (BufferId id = 0; id < arguments.size(); ++id) {
+            const Buffer& buffer = lowered.buffers[id];
+            View view = view_of(emitter.builder(), buffer, arguments[id]);
+            for (size_t d = 0; d < view.strides.size(); ++d)
+                emitter.bind(buffer.parameter->dimensions[d].stride,
+                             emitter.builder().CreateTrunc(view.strides[d], b_.getInt32Ty()));
+            emitter.bind_buffer(id, std::move(view));
+        }
+        emitter.emit(lowered.body);
         emitter.builder().CreateRet(b_.getInt32(0));
         return body;
     }

@@ -1,11 +1,13 @@
 // Loads and stores. A vector access is taken apart lane by lane, into runs of elements at constant distances. That one
 // rule finds dense, reversed, strided, interleaved, halved and two-dimensional accesses. The rest are gathered.
 #include "arith/algebra.hpp"
+#include "arith/lattice.hpp"
 #include "codegen/emitter.hpp"
 
 #include <algorithm>
 #include <bit>
 #include <llvm/Analysis/VectorUtils.h>
+#include <llvm/IR/InlineAsm.h>
 #include <llvm/IR/MDBuilder.h>
 #include <llvm/IR/Module.h>
 #include <numeric>
@@ -23,7 +25,12 @@ std::optional<int64_t> constant_stride(const Value* stride) {
     return constant != nullptr ? std::optional(constant->getSExtValue()) : std::nullopt;
 }
 
-llvm::Align alignment_of(llvm::Type* element) { return llvm::Align(element->getScalarSizeInBits() / 8); }
+Range range_of(const Buffer& parameter, size_t d) {
+    const Dimension& dimension = parameter.parameter->dimensions[d];
+    return dimension.demanded.value_or(Range{dimension.min, dimension.max, true});
+}
+
+llvm::Align natural_alignment(llvm::Type* element) { return llvm::Align(element->getScalarSizeInBits() / 8); }
 
 /// `void (base, offsets, mask, data, count)`: moves the active lanes one at a time. Out of line, it keeps the edges of
 /// a loop small on processors that have no instruction for it.
@@ -191,6 +198,40 @@ std::vector<Emitter::Run> Emitter::runs_of(BufferId buffer, std::span<const Expr
     return pieces.size() > 1 && pieces.size() * 2 > lane_count_ ? std::vector<Run>() : pieces;
 }
 
+/// Of the run's element at `offset`, in a buffer that the schedule says is aligned.
+llvm::Align Emitter::alignment_of(BufferId id, const Run& run, int64_t offset) {
+    const Buffer& buffer = unit_.lowered.buffers[id];
+    if (buffer.alignment <= buffer.type.bytes()) return natural_alignment(element_type(id));
+    Expr distance = unit_.lowered.graph().index(run.shift + offset);
+    for (size_t d = 0; d < run.start.size(); ++d)
+        distance = distance + (run.start[d] - unit_.lowered.bounds.variables->interval_of(range_of(buffer, d)).min) *
+                                  buffer.strides[d];
+    std::unordered_map<Expr, Lattice> known;
+    const Lattice elements = lattice_of(Rewriter(steps_)(distance), known);
+    return llvm::Align(std::gcd(std::gcd(elements.stride, elements.shift) * buffer.type.bytes(), buffer.alignment));
+}
+
+/// Where a mask takes a call, most vectors are spared it.
+Value* Emitter::if_all_active(const std::function<Value*()>& whole, const std::function<Value*()>& in_part) {
+    llvm::BasicBlock* sides[] = {new_block("whole"), new_block("part")};
+    llvm::BasicBlock* after = new_block("after");
+    b_.CreateCondBr(b_.CreateAndReduce(mask_), sides[0], sides[1]);
+    Value* results[2];
+    for (const int side : {0, 1}) {
+        const Scope scope(*this);
+        b_.SetInsertPoint(sides[side]);
+        if (side == 0) mask_ = nullptr;
+        results[side] = side == 0 ? whole() : in_part();
+        sides[side] = b_.GetInsertBlock();
+        b_.CreateBr(after);
+    }
+    b_.SetInsertPoint(after);
+    if (results[0] == nullptr) return nullptr;
+    llvm::PHINode* result = b_.CreatePHI(results[0]->getType(), 2);
+    for (const int side : {0, 1}) result->addIncoming(results[side], sides[side]);
+    return result;
+}
+
 /// Which elements of the run an active lane uses. No two lanes may share one.
 Value* Emitter::mask_of(const Run& run) {
     Value* active = mask_ != nullptr ? widened(mask_) : widened(b_.getTrue());
@@ -214,12 +255,12 @@ Value* Emitter::load_runs(BufferId buffer, std::span<const Run> runs) {
             Value* pointer = address(buffer, run.start, run.shift + start);
             for (size_t i = 0; i < run.lanes.size(); ++i)
                 if (run.offsets[i] >= covered) sources[run.lanes[i]] = {chunks.size(), run.offsets[i] - start};
-            chunks.push_back(annotated(
-                mask_ == nullptr
-                    ? static_cast<llvm::Instruction*>(b_.CreateAlignedLoad(type, pointer, alignment_of(element)))
-                    : b_.CreateMaskedLoad(type, pointer, alignment_of(element), mask_of(run),
-                                          llvm::Constant::getNullValue(type)),
-                buffer));
+            chunks.push_back(annotated(mask_ == nullptr
+                                           ? static_cast<llvm::Instruction*>(
+                                                 b_.CreateAlignedLoad(type, pointer, alignment_of(buffer, run, start)))
+                                           : b_.CreateMaskedLoad(type, pointer, natural_alignment(element),
+                                                                 mask_of(run), llvm::Constant::getNullValue(type)),
+                                       buffer));
         }
     }
     const unsigned widest = lanes_of(*std::ranges::max_element(chunks, {}, lanes_of));
@@ -241,7 +282,7 @@ void Emitter::store_run(BufferId buffer, const Run& run, Value* value) {
     if (!llvm::ShuffleVectorInst::isIdentityMask(order, static_cast<int>(lane_count_)))
         value = b_.CreateShuffleVector(value, order);
     Value* pointer = address(buffer, run.start, run.shift);
-    const llvm::Align alignment = alignment_of(element_type(buffer));
+    const llvm::Align alignment = alignment_of(buffer, run, 0);
     if (mask_ == nullptr && run.length == static_cast<int64_t>(run.lanes.size()))
         annotated(b_.CreateAlignedStore(value, pointer, alignment), buffer);
     else
@@ -266,8 +307,9 @@ Value* Emitter::move_lanes(bool is_load, BufferId buffer, std::span<const Expr> 
     if (mask_ == nullptr || unit_.lowered.target.masks_gathers_of(unit_.lowered.buffers[buffer].type)) {
         Value* pointers = b_.CreateGEP(element, base, offsets);
         Value* mask = mask_ != nullptr ? widened(mask_) : nullptr;
-        return annotated(is_load ? b_.CreateMaskedGather(data->getType(), pointers, alignment_of(element), mask, data)
-                                 : b_.CreateMaskedScatter(data, pointers, alignment_of(element), mask),
+        return annotated(is_load
+                             ? b_.CreateMaskedGather(data->getType(), pointers, natural_alignment(element), mask, data)
+                             : b_.CreateMaskedScatter(data, pointers, natural_alignment(element), mask),
                          buffer);
     }
     Value* mask = b_.CreateZExt(widened(mask_), llvm::FixedVectorType::get(b_.getInt8Ty(), lane_count_));
@@ -297,13 +339,16 @@ Value* Emitter::load(Expr e) {
     };
     Value* result = nullptr;
     if (!is_varying(e)) {
-        result = annotated(b_.CreateAlignedLoad(element, address(buffer, e->args), alignment_of(element)), buffer);
+        result = annotated(b_.CreateAlignedLoad(element, address(buffer, e->args), natural_alignment(element)), buffer);
     } else if (const std::vector<Run> runs = runs_of(buffer, e->args);
                !runs.empty() &&
                (mask_ == nullptr || (has_masked_moves(buffer) && std::ranges::none_of(runs, shares_elements)))) {
         result = load_runs(buffer, runs);
     } else {
-        result = move_lanes(true, buffer, e->args, widened(llvm::Constant::getNullValue(element)));
+        const auto gather = [&] {
+            return move_lanes(true, buffer, e->args, widened(llvm::Constant::getNullValue(element)));
+        };
+        result = runs.empty() ? gather() : if_all_active([&] { return load_runs(buffer, runs); }, gather);
     }
     loaded_.insert(buffer);
     return e->type.is_bool() ? b_.CreateIsNotNull(result) : result;
@@ -326,7 +371,7 @@ Value* Emitter::look_up(Expr pick) {
     Value* pointer = b_.CreateGEP(element, table, position);
     Value* result = lanes_of(position) == 0 ? static_cast<Value*>(b_.CreateLoad(element, pointer))
                                             : b_.CreateMaskedGather(position->getType()->getWithNewType(element),
-                                                                    pointer, alignment_of(element));
+                                                                    pointer, natural_alignment(element));
     return pick->type.is_bool() ? b_.CreateIsNotNull(result) : result;
 }
 
@@ -335,7 +380,7 @@ void Emitter::store(BufferId buffer, std::span<const Expr> coordinates, Value* v
     if (unit_.lowered.buffers[buffer].type.is_bool())
         value = b_.CreateZExt(value, value->getType()->getWithNewType(element));
     if (lanes_.empty()) {
-        annotated(b_.CreateAlignedStore(value, address(buffer, coordinates), alignment_of(element)), buffer);
+        annotated(b_.CreateAlignedStore(value, address(buffer, coordinates), natural_alignment(element)), buffer);
         return;
     }
     const std::vector<Run> runs = runs_of(buffer, coordinates);
@@ -343,14 +388,38 @@ void Emitter::store(BufferId buffer, std::span<const Expr> coordinates, Value* v
         if (std::ranges::adjacent_find(run.offsets) != run.offsets.end()) return false;
         const bool is_dense = run.length == static_cast<int64_t>(run.lanes.size());
         // Before AVX-512, a masked store is slower than the scalar stores that it would save.
-        if (!is_dense) return unit_.lowered.target.masks_runs_of(types::u8);
-        return mask_ == nullptr || has_masked_moves(buffer);
+        return is_dense || unit_.lowered.target.masks_runs_of(types::u8);
     };
-    if (runs.empty() || !std::ranges::all_of(runs, is_storable)) {
-        move_lanes(false, buffer, coordinates, widened(value));
-        return;
-    }
-    for (const Run& run : runs) store_run(buffer, run, widened(value));
+    const auto store_runs = [&]() -> Value* {
+        for (const Run& run : runs) store_run(buffer, run, widened(value));
+        return nullptr;
+    };
+    const auto scatter = [&] { return move_lanes(false, buffer, coordinates, widened(value)); };
+    if (runs.empty() || !std::ranges::all_of(runs, is_storable))
+        scatter();
+    else if (mask_ == nullptr || has_masked_moves(buffer))
+        store_runs();
+    else
+        if_all_active(store_runs, scatter);
+}
+
+void Emitter::emit(const Prefetch& prefetch) {
+    const auto buffer = static_cast<BufferId>(prefetch.load->payload);
+    const auto fetch = [&](Value* pointer) {
+        constexpr int to_read = 0, to_every_level = 3, as_data = 1;
+        if (call_ != nullptr) {
+            b_.CreateIntrinsic(llvm::Intrinsic::prefetch, {b_.getPtrTy()},
+                               {pointer, b_.getInt32(to_read), b_.getInt32(to_every_level), b_.getInt32(as_data)});
+            return;
+        }
+        // LLVM's intrinsic asks for a newer GPU than the instruction does.
+        auto* type = llvm::FunctionType::get(b_.getVoidTy(), {pointer->getType()}, false);
+        b_.CreateCall(llvm::InlineAsm::get(type, "prefetch.global.L2 [$0];", "l", true), {pointer});
+    };
+    if (!is_varying(prefetch.load)) return fetch(address(buffer, prefetch.load->args));
+    const auto [base, offsets] = lane_addresses(buffer, prefetch.load->args);
+    for (unsigned lane = 0; lane < lane_count_; ++lane)
+        fetch(b_.CreateGEP(element_type(buffer), base, b_.CreateExtractElement(offsets, lane)));
 }
 
 } // namespace hlsc

@@ -96,7 +96,12 @@ void Emitter::emit(const Store& statement) {
     if (call_ == nullptr) b_.SetCurrentDebugLocation(unit_.kernels.location(function_, statement.span));
     std::vector<Value*> values;
     for (const Expr e : statement.values) values.push_back(value(e));
-    for (size_t i = 0; i < values.size(); ++i) store(statement.buffers[i], statement.coordinates, values[i]);
+    for (size_t i = 0; i < values.size(); ++i) {
+        if (statement.merges.empty())
+            store(statement.buffers[i], statement.coordinates, values[i]);
+        else
+            merge(statement.buffers[i], statement.coordinates, statement.merges[i], values[i], statement.is_atomic);
+    }
     for (const BufferId buffer : statement.buffers)
         if (loaded_.contains(buffer)) forget_loads();
 }
@@ -116,6 +121,13 @@ void Emitter::emit(const For& loop) {
 void Emitter::emit_iteration(const For& loop, const Block& body, Value* position) {
     const Scope scope(*this);
     if (loop.max_count > 1) forget_loads();
+    const auto is_aligned = [](const Buffer& buffer) { return buffer.alignment > 0; };
+    steps_.erase(loop.variable);
+    if (!loop.shift_to && std::ranges::any_of(unit_.lowered.buffers, is_aligned)) {
+        const Expr value =
+            Rewriter(steps_)(loop.first) + loop.step * unit_.lowered.graph().variable("steps", types::index);
+        steps_[loop.variable] = value;
+    }
     bind(loop.variable, resized(position, bits_for(loop.variable->limits, false)));
     emit(body);
 }
@@ -216,6 +228,34 @@ Value* Emitter::largest_lane(Value* index) {
     return b_.CreateIntMaxReduce(index, true);
 }
 
+Value* Emitter::on_heap(BufferId buffer, Value* bytes) {
+    Value* base = call_runtime("hls_allocate", b_.getPtrTy(), {bytes, text(unit_.lowered.buffers[buffer].name)});
+    fail_if(b_.CreateIsNull(base),
+            [&] { return llvm::ConstantInt::getSigned(b_.getInt32Ty(), hls_error_out_of_memory); });
+    return base;
+}
+
+Value* Emitter::on_stack_if_it_fits(BufferId buffer, Value* bytes) {
+    Value* slot = stack_slot(b_.getInt8Ty(), largest_stack_bytes);
+    Value* is_large = b_.CreateICmpUGT(bytes, b_.getInt64(largest_stack_bytes));
+    llvm::BasicBlock* small = b_.GetInsertBlock();
+    llvm::BasicBlock* large = nullptr;
+    Value* heap = nullptr;
+    b_.CreateLifetimeStart(slot);
+    emit_if(is_large, [&] {
+        heap = on_heap(buffer, bytes);
+        large = b_.GetInsertBlock();
+    });
+    llvm::PHINode* base = b_.CreatePHI(b_.getPtrTy(), 2);
+    base->addIncoming(slot, small);
+    base->addIncoming(heap, large);
+    releases_[buffer] = [this, slot, base, is_large] {
+        emit_if(is_large, [&] { call_runtime("hls_release", b_.getVoidTy(), {base}); });
+        b_.CreateLifetimeEnd(slot);
+    };
+    return base;
+}
+
 void Emitter::emit(const Allocate& allocate) {
     const Buffer& buffer = unit_.lowered.buffers[allocate.buffer];
     View view;
@@ -225,18 +265,26 @@ void Emitter::emit(const Allocate& allocate) {
         count = saturating_product(b_, count, largest_lane(index(extent)));
     }
     Value* bytes = saturating_product(b_, count, b_.getInt64(buffer.type.bytes()));
+    if (buffer.is_merged_in_words)
+        bytes = b_.CreateAnd(b_.CreateBinaryIntrinsic(llvm::Intrinsic::uadd_sat, bytes, b_.getInt64(3)), ~uint64_t{3});
+
     switch (allocate.memory) {
+    case Memory::Register:
     case Memory::Stack:
-        view.base = stack_slot(element_type(allocate.buffer), llvm::cast<llvm::ConstantInt>(count)->getZExtValue());
-        b_.CreateLifetimeStart(view.base);
+        if (const auto* fixed = llvm::dyn_cast<llvm::ConstantInt>(count);
+            fixed != nullptr &&
+            (call_ == nullptr || fixed->getZExtValue() <= largest_stack_bytes / uint64_t(buffer.type.bytes()))) {
+            view.base = stack_slot(element_type(allocate.buffer), fixed->getZExtValue());
+            b_.CreateLifetimeStart(view.base);
+        } else {
+            view.base = on_stack_if_it_fits(allocate.buffer, bytes);
+        }
         break;
     case Memory::Shared:
         view.base = b_.CreateConstGEP1_64(b_.getInt8Ty(), shared_memory_, allocate.shared_offset);
         break;
     case Memory::Heap:
-        view.base = call_runtime("hls_allocate", b_.getPtrTy(), {bytes, text(buffer.name)});
-        fail_if(b_.CreateIsNull(view.base),
-                [&] { return llvm::ConstantInt::getSigned(b_.getInt32Ty(), hls_error_out_of_memory); });
+        view.base = on_heap(allocate.buffer, bytes);
         releases_[allocate.buffer] = [this, base = view.base] { call_runtime("hls_release", b_.getVoidTy(), {base}); };
         break;
     case Memory::Device:
@@ -260,8 +308,11 @@ void Emitter::emit(const Free& free) {
     views_.erase(free.buffer);
 }
 
-void Emitter::emit(const Barrier& /*barrier*/) {
-    b_.CreateIntrinsic(llvm::Intrinsic::nvvm_barrier_cta_sync_aligned_all, {b_.getInt32(0)});
+void Emitter::emit(const Barrier& barrier) {
+    if (barrier.lanes == 0)
+        b_.CreateIntrinsic(llvm::Intrinsic::nvvm_barrier_cta_sync_aligned_all, {b_.getInt32(0)});
+    else
+        b_.CreateIntrinsic(llvm::Intrinsic::nvvm_bar_warp_sync, {lanes_around(barrier.lanes)});
     forget_loads();
 }
 

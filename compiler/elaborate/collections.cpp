@@ -78,8 +78,12 @@ Value range_of(Context& cx, const Dimension& dimension, Span span) {
     const std::optional<Range>& demanded = dimension.demanded;
     const bool is_fixed = demanded && demanded->min->op == Op::Const && demanded->end->op == Op::Const;
     const Range range = is_fixed ? *demanded : Range{dimension.min, dimension.max, true};
-    return static_cast<const RangeValue*>(cx.keep(RangeValue{
-        {range.min, span}, {range.end, span}, range.inclusive, false, is_fixed ? Expr() : dimension.extent}));
+    return static_cast<const RangeValue*>(cx.keep(RangeValue{{range.min, span},
+                                                             {range.end, span},
+                                                             range.inclusive,
+                                                             false,
+                                                             is_fixed ? Expr() : dimension.extent,
+                                                             dimension.stride}));
 }
 
 Value ranges_of(Context& cx, const Parameter& buffer, Span span) {
@@ -112,7 +116,7 @@ Value range_member(Context& cx, const RangeValue& range, const ast::Name& name) 
     };
     if (name.text == "min") return typed_alike(range.min);
     if (name.text == "max") return typed_alike(range.inclusive ? range.end : apply(Op::Sub, range.end, number(1)));
-    if (name.text == "stride" && cx.is_scheduling) unavailable(cx, name.span, "`.stride`");
+    if (name.text == "stride" && cx.is_scheduling && range.stride) return range.stride;
     if (name.text != "extent")
         fail(
             cx.error("unknown-member", name.span, "a range has `.min`, `.max` and `.extent`, but no `.{}`", name.text));

@@ -1,19 +1,16 @@
 // Schedule blocks. A directive's arguments are checked for their kinds here; whether it is legal is decided later.
 #include "elaborate/evaluator.hpp"
+#include "ir/traverse.hpp"
 
 #include <algorithm>
 
 namespace hlsc::elaboration {
 namespace {
 
-// clang-format off
 /// The language's directives that this release lacks.
-constexpr std::string_view future[] = {
-    "align", "gpu_lanes", "atomic", "rfactor", "compute_with", "specialize", "partition", "prefetch", "hoist_storage",
-    "fold_storage", "align_storage", "reorder_storage", "split_storage", "stride", "aligned", "store_in", "in",
-    "clone_in", "stage", "skew", "multibuffer", "texture", "estimate", "auto",
-};
-// clang-format on
+constexpr std::string_view future[] = {"stage", "skew", "multibuffer", "texture"};
+
+constexpr int64_t largest_constant = 1 << 30;
 
 /// Null for `update`, which only selects a definition.
 const DirectiveSyntax* find_directive(Context& cx, const ast::Name& name) {
@@ -35,24 +32,92 @@ const DirectiveSyntax* find_directive(Context& cx, const ast::Name& name) {
              .fix(suggestion(name.text, names)));
 }
 
-/// The kind of each of `count` arguments: `L`, `N` or `F`.
+/// The letter for each of `count` arguments.
 std::string form_for(Context& cx, const DirectiveSyntax& syntax, size_t count, Span span) {
     for (size_t begin = 0; begin <= syntax.forms.size();) {
-        const std::string_view form = syntax.forms.substr(begin, syntax.forms.find('|', begin) - begin);
-        if (form == "L+" && count > 0) return std::string(count, 'L');
-        if (form != "L+" && form.size() == count) return std::string(form);
+        std::string form(syntax.forms.substr(begin, syntax.forms.find('|', begin) - begin));
         begin += form.size() + 1;
+        if (form.ends_with('*') && count + 2 >= form.size()) {
+            form.pop_back();
+            form.resize(count, form.back());
+        }
+        if (form.size() == count && !form.ends_with('*')) return form;
     }
     fail(cx.error("argument-count", span, "`{}` cannot take {}", syntax.name, counted(count, "argument"))
              .fix(fmt::format("write {}", syntax.usage)));
 }
 
+/// Whether `e` uses a stride, or the range of an output.
+bool looks_at_layout(const Pipeline& pipeline, Expr e) {
+    std::vector<Expr> variables;
+    for (const Parameter& parameter : pipeline.parameters)
+        for (const Dimension& dimension : parameter.dimensions) {
+            variables.push_back(dimension.stride);
+            if (parameter.kind == Parameter::Kind::Output)
+                variables.insert(variables.end(), {dimension.min, dimension.extent, dimension.max});
+        }
+    return depends_on_any(e, variables);
+}
+
 Expr to_size(Context& cx, const Operand& operand) {
     const std::optional<Exact> constant = exact_value(operand.value);
     const Expr size = to_i32(cx, constant ? Operand{untyped_integer(*constant), operand.span} : operand, "a size");
-    if (!cx.is_known_on_entry(size))
+    if (!cx.is_known_on_entry(size) || looks_at_layout(cx.pipeline, size))
         fail(cx.error("not-constant", operand.span, "a size may use only constants, scalars and input ranges"));
     return size;
+}
+
+Expr to_positive_constant(Context& cx, const Operand& operand) {
+    const int64_t value = to_constant(cx, operand, "this argument");
+    if (value < 1 || value > largest_constant)
+        fail(cx.error("directive-argument", operand.span, "this must be from 1 to 2^30, but is {}", value));
+    return cx.graph().integer(types::i32, value);
+}
+
+Expr to_entry_condition(Context& cx, const Operand& operand, bool must_be_constant) {
+    const Expr condition = to_condition(cx, operand);
+    if (must_be_constant && condition->op != Op::Const)
+        fail(cx.error("not-constant", operand.span, "this must be `true` or `false`"));
+    if (!cx.is_known_on_entry(condition))
+        fail(cx.error("not-constant", operand.span, "this may test only scalars, and buffers' ranges and strides"));
+    return condition;
+}
+
+Memory to_memory(Context& cx, const LoopName& name) {
+    const std::vector<std::string> names(std::begin(memory_names), &memory_names[static_cast<int>(Memory::Device)]);
+    const auto found = std::ranges::find(names, name.name);
+    if (found != names.end()) return static_cast<Memory>(found - names.begin());
+    const std::string hint = suggestion(name.name, names);
+    fail(cx.error("directive-argument", name.span, "there is no memory called `{}`", name.name)
+             .fix(hint.empty() ? "the memories are " + listed(names) : hint));
+}
+
+/// The scalar parameter or the buffer that `estimate` is called on.
+const Parameter& estimated_parameter(Context& cx, const Operand& subject) {
+    const auto* func = std::get_if<FuncRef>(&subject.value);
+    const auto* scalar = std::get_if<Expr>(&subject.value);
+    for (const Parameter& parameter : cx.pipeline.parameters)
+        if (parameter.is_buffer() ? func != nullptr && func->func == parameter.func
+                                  : scalar != nullptr && *scalar == parameter.value)
+            return parameter;
+    fail(cx.error("directive-subject", subject.span, "`{}` is not a parameter, so it takes no estimate",
+                  cx.text(subject.span))
+             .fix("estimate the inputs, outputs and scalars, from which every other region follows"));
+}
+
+std::vector<Expr> to_estimates(Context& cx, const Parameter& parameter, Operands arguments, Span span) {
+    const size_t count = parameter.is_buffer() ? parameter.dimensions.size() : 1;
+    if (arguments.size() != count)
+        fail(cx.error("argument-count", span, "the estimate of `{}` takes {}, but has {}", parameter.name,
+                      counted(count, parameter.is_buffer() ? "extent" : "value"), arguments.size()));
+    std::vector<Expr> values;
+    for (const Operand& argument : arguments) {
+        values.push_back(parameter.is_buffer() ? to_positive_constant(cx, argument)
+                                               : to_type(cx, argument, parameter.type));
+        if (values.back()->op != Op::Const)
+            fail(cx.error("not-constant", argument.span, "an estimate must be a constant"));
+    }
+    return values;
 }
 
 /// An argument before it is known whether a bare name in its place is a loop.
@@ -63,7 +128,7 @@ struct Argument {
 
 } // namespace
 
-std::vector<Directive> Evaluator::run_schedule(const Item<ast::Schedule>& schedule) {
+void Evaluator::run_schedule(const Item<ast::Schedule>& schedule) {
     // The algorithm's names, in front of those of the schedule's own file.
     Scope& names = cx_.scope_within(file_scopes_.at(schedule.module));
     names.names = algorithm_->names;
@@ -71,18 +136,20 @@ std::vector<Directive> Evaluator::run_schedule(const Item<ast::Schedule>& schedu
 
     const Override scheduling(cx_.is_scheduling, true);
     Frame frame{Frame::Kind::Schedule};
-    cx_.attempt([&] { run(schedule->block, cx_.scope_within(&names, true), frame); });
-    return std::exchange(directives_, {});
+    Scope& block = cx_.scope_within(&names, true);
+    cx_.attempt([&] { run(schedule->block, block, frame); });
+    name_partials(block);
 }
 
-FuncRef Evaluator::to_scheduled(const Operand& operand) {
+FuncRef Evaluator::to_scheduled(const Operand& operand, bool takes_inputs) {
     if (const List* list = list_in(operand.value); list != nullptr && list->holds_funcs)
         expected(cx_, "one func", operand,
                  fmt::format("name a member, as in `{}[0]`, or loop with `for`", cx_.text(operand.span)));
     const FuncRef func = to_func(cx_, operand);
-    if (cx_.pipeline.funcs[func.func].is_input())
+    if (!takes_inputs && cx_.pipeline.funcs[func.func].is_input())
         fail(cx_.error("input-scheduled", operand.span, "`{}` is an input: it has no loops, and is not computed",
-                       cx_.pipeline.parameter_of(func.func)->name));
+                       cx_.pipeline.parameter_of(func.func)->name)
+                 .fix(fmt::format("schedule a copy of it: `{}.in()`", cx_.text(operand.span))));
     return func;
 }
 
@@ -102,13 +169,8 @@ FuncRef Evaluator::select_update(FuncRef func, Operands arguments, Span span) {
                                 "neither variables nor data"));
 }
 
-Value Evaluator::direct(const ast::Member& callee, const ast::Exprs& written, Span call, Scope& scope) {
-    const Operand base = evaluate(*callee.base, scope);
-    const DirectiveSyntax* syntax = find_directive(cx_, callee.name);
-    const FuncRef subject = to_scheduled(base);
-    const Span span = join(callee.name.span, call);
-    if (syntax == nullptr) return select_update(subject, evaluate_all(written, scope), span);
-
+void Evaluator::read_arguments(const DirectiveSyntax& syntax, const ast::Exprs& written, Directive& directive,
+                               Scope& scope) {
     std::vector<Argument> arguments;
     for (const ast::Expr* e : written) {
         if (!std::holds_alternative<ast::Spread>(e->node))
@@ -119,7 +181,7 @@ Value Evaluator::direct(const ast::Member& callee, const ast::Exprs& written, Sp
     const auto value_of = [&](const Argument& argument) {
         return argument.spread ? *argument.spread : evaluate(*argument.written, scope);
     };
-    const auto loop_of = [&](const Argument& argument) -> LoopName {
+    const auto name_of = [&](const Argument& argument, std::string_view what) -> LoopName {
         if (const auto* name = std::get_if<ast::Variable>(&argument.written->node)) {
             const Binding* binding = scope.find(name->text);
             if (binding == nullptr || !std::holds_alternative<Loop>(binding->value))
@@ -127,21 +189,43 @@ Value Evaluator::direct(const ast::Member& callee, const ast::Exprs& written, Sp
         }
         const Operand operand = value_of(argument);
         if (const auto* loop = std::get_if<Loop>(&operand.value)) return {std::string(loop->name), loop->span};
-        expected(cx_, "the name of a loop", operand, fmt::format("write {}", syntax->usage));
+        expected(cx_, what, operand, fmt::format("write {}", syntax.usage));
     };
 
-    Directive directive{syntax->kind, cx_.origin(span), subject};
-    const std::string form = form_for(cx_, *syntax, arguments.size(), span);
+    const std::string form = form_for(cx_, syntax, arguments.size(), directive.origin.span);
     for (size_t i = 0; i < arguments.size(); ++i) {
-        if (form[i] == 'L')
-            directive.loops.push_back(loop_of(arguments[i]));
-        else if (form[i] == 'N')
-            directive.sizes.push_back(to_size(cx_, value_of(arguments[i])));
-        else
-            directive.other = to_scheduled(value_of(arguments[i]));
+        const Argument& argument = arguments[i];
+        switch (form[i]) {
+        case 'L': directive.loops.push_back(name_of(argument, "the name of a loop")); break;
+        case 'M': directive.memory = to_memory(cx_, name_of(argument, "the name of a memory")); break;
+        case 'N': directive.values.push_back(to_size(cx_, value_of(argument))); break;
+        case 'K': directive.values.push_back(to_positive_constant(cx_, value_of(argument))); break;
+        case 'F':
+            directive.funcs.push_back(to_scheduled(value_of(argument), syntax.kind == DirectiveKind::Prefetch));
+            break;
+        default: directive.values.push_back(to_entry_condition(cx_, value_of(argument), form[i] == 'B'));
+        }
     }
+}
+
+Value Evaluator::direct(const ast::Member& callee, const ast::Exprs& written, Span call, Scope& scope) {
+    const Operand base = evaluate(*callee.base, scope);
+    const DirectiveSyntax* syntax = find_directive(cx_, callee.name);
+    const Span span = join(callee.name.span, call);
+    if (syntax == nullptr) return select_update(to_scheduled(base, false), evaluate_all(written, scope), span);
+
+    Directive directive{syntax->kind, cx_.origin(span)};
+    if (syntax->kind != DirectiveKind::Estimate) {
+        directive.subject = to_scheduled(base, syntax->takes_inputs);
+        read_arguments(*syntax, written, directive, scope);
+        return record(std::move(directive));
+    }
+    const Parameter& parameter = estimated_parameter(cx_, base);
+    directive.subject = {parameter.func};
+    directive.scalar = parameter.value;
+    directive.values = to_estimates(cx_, parameter, evaluate_all(written, scope), span);
     directives_.push_back(std::move(directive));
-    return subject;
+    return parameter.is_buffer() ? base.value : Nothing{};
 }
 
 } // namespace hlsc::elaboration

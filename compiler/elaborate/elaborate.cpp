@@ -132,11 +132,10 @@ WrittenSchedule run_schedules(Evaluator& evaluator, const Job& job, const Elabor
     const Schedule* chosen = job.labelled(target_name(options), options.schedule);
     if (chosen == nullptr) chosen = job.block(target_name(options), "");
 
-    WrittenSchedule written{.automatic = chosen == nullptr};
     for (const Schedule* block : {job.block("", ""), chosen})
-        if (block != nullptr)
-            for (Directive& directive : evaluator.run_schedule(*block))
-                written.directives.push_back(std::move(directive));
+        if (block != nullptr) evaluator.run_schedule(*block);
+    WrittenSchedule written = evaluator.take_schedule();
+    written.automatic = chosen == nullptr;
     return written;
 }
 

@@ -22,7 +22,9 @@ public:
 
     void run_algorithm(const Item<ast::Algorithm>& algorithm);
     /// The directives of one block for the algorithm that has been run.
-    std::vector<Directive> run_schedule(const Item<ast::Schedule>& schedule);
+    void run_schedule(const Item<ast::Schedule>& schedule);
+    /// What the blocks have said. It leaves the pipeline with only the algorithm's own funcs.
+    WrittenSchedule take_schedule();
 
 private:
     /// An update whose assignment is yet to come.
@@ -140,7 +142,17 @@ private:
     // directives.cpp
     Value direct(const ast::Member& callee, const ast::Exprs& arguments, Span span, Scope& scope);
     FuncRef select_update(FuncRef func, Operands arguments, Span span);
-    FuncRef to_scheduled(const Operand& operand);
+    FuncRef to_scheduled(const Operand& operand, bool takes_inputs);
+    void read_arguments(const DirectiveSyntax& syntax, const ast::Exprs& arguments, Directive& directive, Scope& scope);
+
+    // results.cpp
+    /// Records the directive, unless it only asks again for something, and gives what its chain goes on with.
+    FuncRef record(Directive directive);
+    FuncId add_stand_in(FuncId like, std::string path, size_t definitions);
+    FuncRef wrapper_for(Directive directive);
+    FuncRef specialization_for(Directive directive);
+    /// Gives a partial func the name that a `let` in `block` has for it.
+    void name_partials(const Scope& block);
 
     Context& cx_;
     const Modules& modules_;
@@ -150,6 +162,7 @@ private:
     bool makes_approx_funcs_ = false;
     size_t nesting_ = 0;
     std::vector<Directive> directives_;
+    size_t stand_ins_ = 0; ///< the funcs at the end of the pipeline that directives made
 };
 
 } // namespace hlsc::elaboration

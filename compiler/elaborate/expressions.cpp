@@ -186,15 +186,20 @@ Value Evaluator::evaluate(const ast::Member& node, Span, Scope& scope) {
 Value Evaluator::func_member(const Operand& base, const ast::Name& name) {
     const FuncId func = std::get<FuncRef>(base.value).func;
     std::vector<std::string> candidates;
-    if (cx_.pipeline.funcs[func].is_input()) {
+    const bool is_input = cx_.pipeline.funcs[func].is_input();
+    const bool shows_output =
+        cx_.is_scheduling && cx_.pipeline.is_output(func) && !cx_.funcs[func].members.contains(std::string(name.text));
+    if (is_input || shows_output) {
         const Parameter& buffer = *cx_.pipeline.parameter_of(func);
+        std::vector<std::string> quoted;
         for (const Dimension& dimension : buffer.dimensions) {
             if (dimension.name == name.text) return range_of(cx_, dimension, name.span);
-            candidates.push_back("`" + dimension.name + "`");
+            quoted.push_back("`" + dimension.name + "`");
         }
         if (name.text == "dim") return ranges_of(cx_, buffer, name.span);
-        fail(cx_.error("unknown-member", name.span, "`{}` has no dimension `{}`", buffer.name, name.text)
-                 .fix(candidates.empty() ? "" : "its dimensions are " + listed(candidates)));
+        if (is_input)
+            fail(cx_.error("unknown-member", name.span, "`{}` has no dimension `{}`", buffer.name, name.text)
+                     .fix(quoted.empty() ? "" : "its dimensions are " + listed(quoted)));
     }
     if (!cx_.is_scheduling)
         fail(cx_.error("no-range", name.span, "`{}` is a func, so it has no `.{}`", cx_.text(base.span), name.text)

@@ -126,9 +126,12 @@ void Evaluator::add_dimension(const ast::Dimension& written, Parameter& buffer, 
     const auto bound = [&](std::string_view part, Limits limits) {
         return cx_.entry_variable(fmt::format("{}.{}.{}", buffer.name, written.name.text, part), types::i32, limits);
     };
-    Dimension dimension{std::string(written.name.text), written.name.span,
-                        bound("min", {-farthest_coordinate, farthest_coordinate}), bound("extent", {0, INT32_MAX}),
-                        bound("max", {-farthest_coordinate - 1, farthest_coordinate})};
+    Dimension dimension{std::string(written.name.text),
+                        written.name.span,
+                        bound("min", {-farthest_coordinate, farthest_coordinate}),
+                        bound("extent", {0, INT32_MAX}),
+                        bound("max", {-farthest_coordinate - 1, farthest_coordinate}),
+                        bound("stride", {})};
     cx_.attempt([&] {
         if (written.demanded != nullptr) dimension.demanded = dimension_range(*written.demanded, scope);
         if (buffer.kind == Parameter::Kind::Output)

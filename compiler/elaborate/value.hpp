@@ -81,7 +81,7 @@ struct RangeValue {
     Operand min, end; ///< scalars
     bool inclusive = false;
     bool reversed = false;
-    Expr extent; ///< only of a buffer's dimension
+    Expr extent, stride; ///< only of a buffer's dimension
 };
 
 /// The members that `name[i]` has declared so far. With several indices, a member is a Family itself.

@@ -1,30 +1,59 @@
 #include "ir/directive.hpp"
 
 #include <algorithm>
+#include <ranges>
 
 namespace hlsc {
 namespace {
 
+using enum DirectiveKind;
+using enum Topic;
+
 constexpr DirectiveSyntax table[] = {
-    {DirectiveKind::Split, "split", "LLLN", "split(x, outer, inner, n)"},
-    {DirectiveKind::Fuse, "fuse", "LLL", "fuse(inner, outer, fused)"},
-    {DirectiveKind::Reorder, "reorder", "L+", "reorder(innermost, ..., outermost)"},
-    {DirectiveKind::Tile, "tile", "LLLLNN|LLLLLLNN", "tile(x, y, xi, yi, w, h) or tile(x, y, xo, yo, xi, yi, w, h)"},
-    {DirectiveKind::Vectorize, "vectorize", "L|LN", "vectorize(x) or vectorize(x, n)"},
-    {DirectiveKind::Unroll, "unroll", "L|LN", "unroll(x) or unroll(x, n)"},
-    {DirectiveKind::Parallel, "parallel", "L|LN", "parallel(x) or parallel(x, n)"},
-    {DirectiveKind::GpuBlocks, "gpu_blocks", "L|LL|LLL", "gpu_blocks(x[, y[, z]])"},
-    {DirectiveKind::GpuThreads, "gpu_threads", "L|LL|LLL", "gpu_threads(x[, y[, z]])"},
-    {DirectiveKind::GpuTile, "gpu_tile", "LLN|LLLLNN|LLLLLLNNN|LLLN|LLLLLLNN|LLLLLLLLLNNN",
+    {Split, Loops, "split", "LLLN", "split(x, outer, inner, n)"},
+    {Fuse, Loops, "fuse", "LLL", "fuse(inner, outer, fused)"},
+    {Align, Loops, "align", "LN|LNN", "align(x, n) or align(x, n, offset)"},
+    {Reorder, Loops, "reorder", "LL*", "reorder(innermost, ..., outermost)"},
+    {Tile, Loops, "tile", "LLLLNN|LLLLLLNN", "tile(x, y, xi, yi, w, h) or tile(x, y, xo, yo, xi, yi, w, h)"},
+    {Vectorize, Loops, "vectorize", "L|LN", "vectorize(x) or vectorize(x, n)"},
+    {Unroll, Loops, "unroll", "L|LN", "unroll(x) or unroll(x, n)"},
+    {Parallel, Loops, "parallel", "L|LN", "parallel(x) or parallel(x, n)"},
+    {GpuBlocks, Loops, "gpu_blocks", "L|LL|LLL", "gpu_blocks(x[, y[, z]])"},
+    {GpuThreads, Loops, "gpu_threads", "L|LL|LLL", "gpu_threads(x[, y[, z]])"},
+    {GpuLanes, Loops, "gpu_lanes", "L", "gpu_lanes(x)"},
+    {GpuTile, Loops, "gpu_tile", "LLN|LLLLNN|LLLLLLNNN|LLLN|LLLLLLNN|LLLLLLLLLNNN",
      "gpu_tile(x, xi, w), gpu_tile(x, y, xi, yi, w, h) or gpu_tile(x, y, z, xi, yi, zi, w, h, d), "
      "each also with names for the outer loops, as in gpu_tile(x, xo, xi, w)"},
-    {DirectiveKind::GpuSingleThread, "gpu_single_thread", "", "gpu_single_thread()"},
-    {DirectiveKind::Host, "host", "", "host()"},
-    {DirectiveKind::ComputeRoot, "compute_root", "", "compute_root()"},
-    {DirectiveKind::ComputeAt, "compute_at", "FL", "compute_at(g, x)"},
-    {DirectiveKind::ComputeInline, "compute_inline", "", "compute_inline()"},
-    {DirectiveKind::StoreRoot, "store_root", "", "store_root()"},
-    {DirectiveKind::StoreAt, "store_at", "FL", "store_at(g, x)"},
+    {GpuSingleThread, Loops, "gpu_single_thread", "", "gpu_single_thread()"},
+    {Host, Loops, "host", "", "host()"},
+    {Atomic, Loops, "atomic", "", "atomic()"},
+    {Specialize, Loops, "specialize", "C", "specialize(condition)"},
+    {Partition, Loops, "partition", "LB", "partition(x, false)"},
+    {Prefetch, Loops, "prefetch", "FL|FLN", "prefetch(f, x, distance)"},
+
+    {ComputeWith, Placement, "compute_with", "FL", "compute_with(g, x)"},
+    {ComputeRoot, Placement, "compute_root", "", "compute_root()"},
+    {ComputeAt, Placement, "compute_at", "FL", "compute_at(g, x)"},
+    {ComputeInline, Placement, "compute_inline", "", "compute_inline()"},
+    {StoreRoot, Placement, "store_root", "", "store_root()"},
+    {StoreAt, Placement, "store_at", "FL", "store_at(g, x)"},
+    {HoistStorage, Placement, "hoist_storage", "FL", "hoist_storage(g, x)"},
+    {HoistStorageRoot, Placement, "hoist_storage_root", "", "hoist_storage_root()"},
+
+    {FoldStorage, Storage, "fold_storage", "LK", "fold_storage(y, n)"},
+    {AlignStorage, Storage, "align_storage", "LK", "align_storage(x, n)"},
+    {ReorderStorage, Storage, "reorder_storage", "LL*", "reorder_storage(innermost, ..., outermost)", true},
+    {SplitStorage, Storage, "split_storage", "LLLK", "split_storage(y, outer, inner, n)"},
+    {StoreIn, Storage, "store_in", "M", "store_in(heap), or stack, shared or register"},
+    {Stride, Storage, "stride", "LK", "stride(x, n)", true},
+    {Aligned, Storage, "aligned", "K", "aligned(bytes)", true},
+
+    {In, NewFunc, "in", "F*", "in() or in(g, ...)", true},
+    {CloneIn, NewFunc, "clone_in", "FF*", "clone_in(g, ...)", true},
+    {Rfactor, NewFunc, "rfactor", "LL", "rfactor(r, u)"},
+
+    {Estimate, Hint, "estimate", "V*", "estimate(value) on a scalar, or estimate(extent, ...) on a buffer", true},
+    {Auto, Hint, "auto", "", "auto()"},
 };
 
 } // namespace
@@ -32,5 +61,13 @@ constexpr DirectiveSyntax table[] = {
 std::span<const DirectiveSyntax> directive_syntax() { return table; }
 
 const DirectiveSyntax& syntax_of(DirectiveKind kind) { return *std::ranges::find(table, kind, &DirectiveSyntax::kind); }
+
+std::span<const Expr> Program::estimate_of(const Parameter& parameter) const {
+    for (const Directive& directive : std::views::reverse(schedule.directives))
+        if (directive.kind == Estimate && directive.scalar == parameter.value &&
+            (directive.scalar || directive.subject.func == parameter.func))
+            return directive.values;
+    return {};
+}
 
 } // namespace hlsc

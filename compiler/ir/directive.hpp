@@ -3,36 +3,59 @@
 
 #include "ir/pipeline.hpp"
 
-#include <string_view>
-
 namespace hlsc {
 
 // clang-format off
 enum class DirectiveKind : uint8_t {
-    Split, Fuse, Reorder, Tile, Vectorize, Unroll, Parallel,
-    GpuBlocks, GpuThreads, GpuTile, GpuSingleThread, Host,
-    ComputeRoot, ComputeAt, ComputeInline, StoreRoot, StoreAt,
+    Split, Fuse, Align, Reorder, Tile, Vectorize, Unroll, Parallel,
+    GpuBlocks, GpuThreads, GpuLanes, GpuTile, GpuSingleThread, Host,
+    Atomic, Specialize, Partition, Prefetch, ComputeWith,
+    ComputeRoot, ComputeAt, ComputeInline, StoreRoot, StoreAt, HoistStorage, HoistStorageRoot,
+    FoldStorage, AlignStorage, ReorderStorage, SplitStorage, StoreIn, Stride, Aligned,
+    In, CloneIn, Rfactor,
+    Estimate, Auto,
 };
 // clang-format on
+
+/// What a directive decides.
+enum class Topic : uint8_t { Loops, Placement, Storage, NewFunc, Hint };
 
 /// How a directive is called.
 struct DirectiveSyntax {
     DirectiveKind kind;
+    Topic topic;
     std::string_view name;
-    /// The argument lists that it takes, separated by `|`: `L` is a loop's name, `N` an integer and `F` a func or one
-    /// of its updates. `L+` is one or more loops.
+    /// The argument lists that it takes, separated by `|`, with a letter for each argument. `X*` is any number of them.
+    ///
+    ///     L  a loop's or dimension's name    N  an integer known on entry    B  a constant bool    M  a memory
+    ///     F  a func, or one of its updates   K  a positive constant          C  a condition        V  an estimate
     std::string_view forms;
     std::string_view usage; ///< the same for people: `split(x, outer, inner, n)`
+    bool takes_inputs = false;
 };
 
 std::span<const DirectiveSyntax> directive_syntax();
 const DirectiveSyntax& syntax_of(DirectiveKind kind);
 
+enum class Memory : uint8_t {
+    Stack, ///< in a kernel, a thread's own
+    Heap,
+    Shared,
+    Register,
+    Device, ///< on the device, and on the host too if that uses it. Only the compiler picks this one.
+};
+
+/// By Memory.
+inline constexpr std::string_view memory_names[] = {"stack", "heap", "shared", "register", "device"};
+
 /// `f`, or `f.update(i)`, which is definition i + 1.
 struct FuncRef {
     FuncId func = 0;
     std::optional<size_t> update;
+    size_t branch = 0; ///< if not 0, the number of a specialization
+
     size_t definition() const { return update ? *update + 1 : 0; }
+    auto operator<=>(const FuncRef&) const = default;
 };
 
 struct LoopName {
@@ -44,14 +67,19 @@ struct Directive {
     DirectiveKind kind;
     Origin origin; ///< of its name and arguments
     FuncRef subject;
-    std::vector<LoopName> loops;  ///< the `L` arguments, in order
-    std::vector<Expr> sizes;      ///< the `N` arguments: i32, constant or made of scalars and input ranges
-    std::optional<FuncRef> other; ///< the `F` argument
+    std::vector<FuncRef> funcs;  ///< the `F` arguments, in order
+    std::vector<LoopName> loops; ///< the `L` arguments
+    std::vector<Expr> values;    ///< the rest. Integers are i32.
+    std::optional<Memory> memory;
+    Expr scalar;    ///< the subject, if it is a scalar parameter
+    FuncRef result; ///< the func or specialization that it makes
 };
 
 struct WrittenSchedule {
     /// From the block without `for` or `as`, then from the block for the target.
     std::vector<Directive> directives;
+    /// The paths of the funcs that directives make, which are numbered after the algorithm's.
+    std::vector<std::string> new_funcs;
     /// No block was written for the target, so the compiler schedules whatever `directives` leaves alone.
     bool automatic = true;
 };
@@ -60,6 +88,9 @@ struct WrittenSchedule {
 struct Program {
     Pipeline pipeline;
     WrittenSchedule schedule;
+
+    /// What the last `estimate` of a parameter gave: a scalar's value or a buffer's extents. Empty if there is none.
+    std::span<const Expr> estimate_of(const Parameter& parameter) const;
 };
 
 } // namespace hlsc

@@ -15,14 +15,22 @@ struct OverLoop {
     Range range;
 };
 
+/// A loop that `rfactor` replaced. Its variable follows from the new ones, and steps outside its range are skipped.
+struct ReplacedLoop {
+    Expr variable;
+    Range range;
+    Expr value; ///< an index
+};
+
 /// `f(coordinates) = values over ... where ...`. In a func's first definition the coordinates are its variables. An
 /// update loops over variable i of its func exactly when coordinates[i] is that variable, and `+=` is spelled out.
 struct Definition {
     Origin origin;
     std::vector<Expr> coordinates;
-    std::vector<Expr> values;   ///< one for each element of a tuple
-    std::vector<OverLoop> over; ///< innermost first
-    Expr where;                 ///< null if there is none
+    std::vector<Expr> values;           ///< one for each element of a tuple
+    std::vector<OverLoop> over;         ///< innermost first
+    Expr where;                         ///< null if there is none
+    std::vector<ReplacedLoop> replaced; ///< each may use those before it
 
     /// Every expression that one step evaluates.
     std::vector<Expr> expressions() const;
@@ -33,10 +41,11 @@ struct Func {
     std::string path; ///< as a schedule spells it: `level[2].tall`
     Origin origin;
     std::vector<std::string> dimensions; ///< the names that schedules use
-    std::vector<Expr> variables;         ///< i32 Vars, one for each dimension, shared with no other func
+    std::vector<Expr> variables;         ///< i32 Vars, one for each dimension, shared only with funcs made from it
     std::vector<Type> types;             ///< one for each element of a tuple
     std::vector<Definition> definitions; ///< the first, then the updates
     bool approx = false;
+    std::optional<FuncId> same_as; ///< of a wrapper or a clone, the algorithm's func whose values it has
 
     size_t rank() const { return variables.size(); }
     bool is_input() const { return definitions.empty(); }
@@ -48,6 +57,7 @@ struct Dimension {
     std::string name;
     Span span;
     Expr min, extent, max; ///< i32 Vars: the range of the caller's buffer. An empty one has max = min - 1.
+    Expr stride;           ///< an i32 Var, which only `specialize` may test
     /// `c: 3` or `k: a.x`. Where it is constant, expressions use the constants instead of the three Vars.
     std::optional<Range> demanded;
     /// The region that the tools give an output: the range after `=` or `:`, else that of the first input dimension

@@ -24,10 +24,10 @@ int64_t threads_wanted(const Block& block, bool of_spread_loops) {
     int64_t most = 1;
     for (const Stmt& stmt : block) {
         const auto* loop = stmt.as<For>();
-        const bool counts = loop != nullptr && loop->kind == LoopKind::Thread && loop->spreads == of_spread_loops;
+        const bool counts = is_thread_loop(stmt) && loop->spreads == of_spread_loops;
+        const int64_t count = !counts ? 1 : loop->lanes != 0 ? loop->lanes : loop->max_count;
         for (const Block* inner : blocks_in(stmt))
-            most = std::max(
-                most, (exactly(threads_wanted(*inner, of_spread_loops)) * exactly(counts ? loop->max_count : 1)).max);
+            most = std::max(most, (exactly(threads_wanted(*inner, of_spread_loops)) * exactly(count)).max);
     }
     return most;
 }
@@ -38,10 +38,10 @@ public:
         : lowered_(lowered), graph_(lowered.graph()), kernel_(std::move(kernel)) {}
 
     Block shape() {
-        kernel_.threads = threads_wanted(kernel_.body, false);
+        kernel_.threads = std::min(threads_wanted(kernel_.body, false), most_threads);
         if (kernel_.threads == 1) kernel_.threads = std::min(threads_wanted(kernel_.body, true), default_threads);
         kernel_.thread = graph_.variable("thread", types::index, {0, kernel_.threads - 1});
-        take_scratch(kernel_.body, false);
+        take_scratch(kernel_.body);
         find_block_loops(kernel_.body);
         std::ranges::reverse(block_loops_);
 
@@ -65,17 +65,16 @@ private:
         bool is_per_thread;
     };
 
-    void take_scratch(Block& block, bool in_thread) {
+    void take_scratch(Block& block) {
         replace_each(block, [&](Stmt stmt) {
             if (const auto* allocate = stmt.as<Allocate>(); allocate != nullptr && allocate->memory == Memory::Device) {
                 // A loop's two bodies share a buffer, which must suit both.
-                auto& extents = scratch_.try_emplace(allocate->buffer, Scratch{*allocate, in_thread})
-                                    .first->second.allocate.extents;
+                auto& extents =
+                    scratch_.try_emplace(allocate->buffer, Scratch{*allocate, allocate->owner == Runner::Thread})
+                        .first->second.allocate.extents;
                 for (size_t d = 0; d < extents.size(); ++d) extents[d] = max(extents[d], allocate->extents[d]);
             }
-            const auto* loop = stmt.as<For>();
-            for (Block* inner : blocks_in(stmt))
-                take_scratch(*inner, in_thread || (loop != nullptr && loop->kind == LoopKind::Thread));
+            for (Block* inner : blocks_in(stmt)) take_scratch(*inner);
             return block_of(std::move(stmt));
         });
     }
@@ -143,30 +142,20 @@ private:
 
     void index_scratch(Block& outside) {
         if (scratch_.empty()) return;
+        std::set<BufferId> buffers;
+
         for (const auto& [buffer, scratch] : scratch_) {
+            buffers.insert(buffer);
+
             Allocate allocate = scratch.allocate;
             allocate.extents = with_slots(buffer, allocate.extents, graph_.index(kernel_.threads), slots_);
             outside.push_back({std::move(allocate)});
         }
-        Rewriter rewriter([&](Expr e, Rewriter& self) {
-            const auto buffer = static_cast<BufferId>(e->payload);
-            if (e->op != Op::Load || !scratch_.contains(buffer)) return e->reads ? Expr() : e;
-            return graph_.make(Op::Load, e->type, with_slots(buffer, self(e->args), kernel_.thread, slot_), buffer);
-        });
-        rewrite(kernel_.body, rewriter);
-        index_scratch_stores(kernel_.body);
-    }
-
-    void index_scratch_stores(Block& block) {
-        std::erase_if(block, [&](const Stmt& stmt) {
-            return (stmt.as<Allocate>() != nullptr && scratch_.contains(stmt.as<Allocate>()->buffer)) ||
-                   (stmt.as<Free>() != nullptr && scratch_.contains(stmt.as<Free>()->buffer));
-        });
-        for (Stmt& stmt : block) {
-            if (auto* store = stmt.as<Store>(); store != nullptr && scratch_.contains(store->buffers[0]))
-                store->coordinates = with_slots(store->buffers[0], store->coordinates, kernel_.thread, slot_);
-            for (Block* inner : blocks_in(stmt)) index_scratch_stores(*inner);
-        }
+        drop_allocations(kernel_.body, buffers);
+        for (const BufferId buffer : buffers)
+            relocate(kernel_.body, {buffer}, [&](std::vector<Expr> point) {
+                return with_slots(buffer, std::move(point), kernel_.thread, slot_);
+            });
     }
 
     /// Returns how many threads the loops in `block` take between them, the innermost having adjacent numbers.
@@ -181,7 +170,7 @@ private:
             taken = std::max(taken, inside);
             if (!is_thread) return block_of(std::move(stmt));
 
-            const int64_t count = std::min(loop->max_count, kernel_.threads / inside);
+            const int64_t count = loop->lanes != 0 ? loop->lanes : std::min(loop->max_count, kernel_.threads / inside);
             const Expr number = kernel_.thread / inside;
             loop->first = loop->first + (is_outermost ? number : number % count) * loop->step;
             loop->step = loop->step * count;

@@ -2,7 +2,6 @@
 
 #include "arith/conditions.hpp"
 #include "arith/prover.hpp"
-#include "bounds/variables.hpp"
 
 #include <algorithm>
 #include <bit>
@@ -20,77 +19,105 @@ Expr count_within(Lattice points, const Interval& interval) {
     return number_along(points, interval.max) - number_along(points, round_up_to(points, interval.min)) + 1;
 }
 
-/// The first dimension is dense, and so is one that follows only fixed extents.
-std::vector<int64_t> default_strides(const Parameter& parameter, Variables& variables) {
-    std::vector<int64_t> strides;
-    int64_t stride = 1;
-    for (const Dimension& dimension : parameter.dimensions) {
-        strides.push_back(stride);
-        const auto extent =
-            dimension.demanded ? as_integer(variables.interval_of(*dimension.demanded).extent()) : std::nullopt;
-        stride *= std::max<int64_t>(extent.value_or(0), 0);
-        if (stride > INT32_MAX) stride = 0;
-    }
-    return strides;
+void report_small_fold(const Func& func, size_t dimension, const Directive& fold, int64_t needed,
+                       Diagnostics& diagnostics) {
+    const std::string& name = func.dimensions[dimension];
+    const bool is_bounded = needed <= longest_fold;
+    diagnostics
+        .error("fold-too-small", fold.origin,
+               is_bounded
+                   ? fmt::format("a fold of {} is too small: up to {} values of `{}` in `{}` are needed at once",
+                                 fold.values[0]->payload, needed, name, func.path)
+                   : fmt::format("no fold is known to be large enough: nothing limits how many values of `{}` in `{}` "
+                                 "are needed at once",
+                                 name, func.path))
+        .fix(is_bounded ? fmt::format("write fold_storage({}, {}), or compute it in a loop further in", name, needed)
+                        : fmt::format("compute it inside a loop that moves along `{}`, or remove the fold", name));
 }
 
 } // namespace
 
 std::vector<Expr> Layout::locate(std::span<const Expr> point) const {
     std::vector<Expr> coordinates;
-    for (size_t d = 0; d < point.size(); ++d) {
-        const auto& [points, origin, fold] = dimensions[d];
-        const Expr number = number_along(points, point[d]);
-        coordinates.push_back(fold != 0 ? number % fold : origin ? number - origin : number);
+    for (const StorageAxis& axis : axes) {
+        const auto& [points, origin, fold] = dimensions[axis.dimension];
+        const Expr number = number_along(points, point[axis.dimension]);
+        Expr coordinate = fold != 0 ? number % fold : origin ? number - origin : number;
+        for (const auto [by, keeps_outer] : axis.cuts) coordinate = keeps_outer ? coordinate / by : coordinate % by;
+        coordinates.push_back(coordinate);
     }
     return coordinates;
+}
+
+std::vector<Expr> Layout::extents_for(const Box& box) const {
+    Graph& graph = *box.needed->graph;
+    std::vector<Expr> extents;
+    for (const StorageAxis& axis : axes) {
+        const Dimension& dimension = dimensions[axis.dimension];
+        Expr extent = dimension.fold != 0 ? graph.index(dimension.fold)
+                                          : count_within(dimension.points, box.dims[axis.dimension]);
+        extent = extent->op == Op::Const ? max(extent, 1) : select(box.needed, extent, graph.index(1));
+        for (const auto [by, keeps_outer] : axis.cuts)
+            extent = keeps_outer ? (extent + (by - 1)) / by : graph.index(by);
+        extents.push_back((extent + (axis.multiple - 1)) / axis.multiple * axis.multiple);
+    }
+    return extents;
+}
+
+Layout parameter_layout(const Lowered& lowered, BufferId buffer) {
+    const Func& func = lowered.pipeline.funcs[lowered.buffers[buffer].func];
+    return {{buffer}, std::vector<Layout::Dimension>(func.rank()), plain_storage(func).axes};
 }
 
 Expr round_up_to(Lattice points, Expr coordinate) {
     return number_along(points, coordinate + (points.stride - 1)) * points.stride + points.shift;
 }
 
-std::map<FuncId, Layout> lay_out_parameters(Lowered& lowered) {
-    std::map<FuncId, Layout> layouts;
-    for (const Parameter& parameter : lowered.pipeline.parameters) {
-        if (!parameter.is_buffer()) continue;
-        layouts[parameter.func] = {{static_cast<BufferId>(lowered.buffers.size())},
-                                   std::vector<Layout::Dimension>(parameter.dimensions.size())};
-        lowered.buffers.push_back(
-            {parameter.name, parameter.type, &parameter, default_strides(parameter, *lowered.bounds.variables)});
-    }
-    return layouts;
+int64_t largest_value_of(Expr extent) {
+    std::unordered_map<Expr, Lattice> known;
+    const Lattice values = lattice_of(extent, known);
+    const int64_t bound = Prover().upper_bound(extent);
+    const bool is_padded = values.stride > 1 && values.shift == 0 && bound != INT64_MAX;
+    return std::max<int64_t>(is_padded ? bound / values.stride * values.stride : bound, 1);
 }
 
-Layout allocate(Lowered& lowered, FuncId id, std::span<const Lattice> points, const Box& box,
-                std::optional<Folding> folding, Block& block) {
-    Graph& graph = lowered.graph();
-    const Box& whole = lowered.bounds.boxes[id];
-    Layout layout;
-    Allocate shape{};
+Layout lay_out(const Func& func, const Storage& storage, std::span<const Lattice> points, const Box& box,
+               std::optional<Folding> folding, Diagnostics& diagnostics) {
+    Layout layout{.axes = storage.axes};
     for (size_t d = 0; d < box.dims.size(); ++d) {
-        Layout::Dimension dimension{points[d], number_along(points[d], round_up_to(points[d], box.dims[d].min))};
-        Expr extent = count_within(points[d], box.dims[d]);
-        Expr extent_at_root = count_within(points[d], whole.dims[d]);
-        if (folding && folding->dimension == d && folding->length <= longest_fold) {
-            const int64_t kept = std::max<int64_t>((folding->length + points[d].stride - 1) / points[d].stride, 1);
-            // A power of two, so that finding a point's place takes no division.
-            const auto fold = static_cast<int64_t>(std::bit_ceil(static_cast<uint64_t>(kept)));
-            if (fold < Prover().upper_bound(extent)) extent = extent_at_root = graph.index(dimension.fold = fold);
-        }
-        layout.dimensions.push_back(dimension);
-        shape.extents.push_back(extent->op == Op::Const ? max(extent, 1) : select(box.needed, extent, graph.index(1)));
-        shape.extents_at_root.push_back(max(select(whole.needed, extent_at_root, graph.index(1)), 1));
-    }
-    const Func& func = lowered.pipeline.funcs[id];
-    for (size_t element = 0; element < func.types.size(); ++element) {
-        shape.buffer = static_cast<BufferId>(lowered.buffers.size());
-        layout.buffers.push_back(shape.buffer);
-        lowered.buffers.push_back(
-            {func.types.size() == 1 ? func.path : fmt::format("{}.{}", func.path, element), func.types[element]});
-        block.push_back({shape});
+        Layout::Dimension& dimension = layout.dimensions.emplace_back(
+            Layout::Dimension{points[d], number_along(points[d], round_up_to(points[d], box.dims[d].min))});
+        const auto written = storage.folds.find(d);
+        const bool slides = folding && folding->dimension == d && folding->length <= longest_fold;
+        if (written == storage.folds.end() && !(slides && folding->is_worthwhile)) continue;
+
+        const int64_t whole = Prover().upper_bound(count_within(points[d], box.dims[d]));
+        const int64_t kept =
+            slides ? std::max<int64_t>((folding->length + points[d].stride - 1) / points[d].stride, 1) : whole;
+        // The compiler's own choice is a power of two, so that finding a point's place takes no division.
+        const int64_t fold = written != storage.folds.end()
+                                 ? written->second->values[0]->payload
+                                 : static_cast<int64_t>(std::bit_ceil(static_cast<uint64_t>(kept)));
+        if (fold < std::min(kept, whole))
+            report_small_fold(func, d, *written->second, std::min(kept, whole), diagnostics);
+        if (fold < whole) dimension.fold = fold;
     }
     return layout;
+}
+
+Block allocate(Lowered& lowered, FuncId id, Layout& layout, const Box& box, Runner owner, const Directive* store_in) {
+    Allocate shape{0, layout.extents_for(box), layout.extents_for(lowered.bounds.boxes[id]), owner, store_in};
+    for (Expr& extent : shape.extents_at_root) extent = max(extent, 1);
+    shape.keeps_rows = !layout.axes.empty() && (layout.axes[0].multiple > 1 || !layout.axes[0].cuts.empty());
+    const Func& func = lowered.pipeline.funcs[id];
+    Block block;
+    for (size_t element = 0; element < func.types.size(); ++element) {
+        layout.buffers.push_back(shape.buffer = static_cast<BufferId>(lowered.buffers.size()));
+        lowered.buffers.push_back({func.types.size() == 1 ? func.path : fmt::format("{}.{}", func.path, element),
+                                   func.types[element], id, layout.buffers[0]});
+        block.push_back({shape});
+    }
+    return block;
 }
 
 void free_after_last_use(Block& block) {

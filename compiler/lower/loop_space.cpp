@@ -35,9 +35,12 @@ LoopSpace::LoopSpace(const Nest& nest, std::span<const Steps> roots, const std::
                  .step = steps.step,
                  .kind = loop.kind,
                  .max_count = axis.max_count,
-                 .is_over = nest.axes[loop.axis].is_over,
+                 .is_over = loop.contents.is_over,
+                 .lanes = loop.is_lane ? 1 : 0,
+                 .partitions = loop.partitions,
                  .origin = loop.marked_at};
-        if (axis.max_count > 1 || loop.kind == LoopKind::Block || loop.kind == LoopKind::Thread) {
+        if (axis.max_count > 1 || loop.contents.sharers > 1 || loop.kind == LoopKind::Block ||
+            loop.kind == LoopKind::Thread) {
             Limits limits{steps.limits.min, std::min(steps.limits.max, made.last->limits.max)};
             limits = limits - hull(exactly(0), steps.step->limits * exactly(room_before[position]));
             made.variable = graph.variable(func_name + "." + nest.name_of(loop), types::index, limits);
@@ -46,6 +49,7 @@ LoopSpace::LoopSpace(const Nest& nest, std::span<const Steps> roots, const std::
         levels_.push_back({std::move(made), graph.boolean(true)});
     }
     for (size_t position = 0; position < levels_.size(); ++position) tighten(position);
+    for (const auto& [root, alignment] : nest.alignments) mask_early_points(root);
 }
 
 LoopSpace::Extent LoopSpace::make_extent(Steps steps, int64_t at_most) {
@@ -169,10 +173,34 @@ void LoopSpace::tighten(size_t position) {
         loop.shift_to = end - loop.step + 1;
 }
 
+/// Skips each iteration whose last point is before the root's true start.
+void LoopSpace::mask_early_points(AxisId root) {
+    const Expr start = axes_[root].steps.masked_below;
+    const std::vector<Expr> given = split_minima(cover_at(0)[root].values.max - start);
+    ExprSet known(given.begin(), given.end());
+    known.insert(axes_[root].steps.end - start);
+    for (size_t position = 0; position < levels_.size(); ++position) {
+        auto& [loop, guard] = levels_[position];
+        if (!loop.variable || !nest_.axes[nest_.loops[position].axis].roots.contains(root)) continue;
+        loop.shift_to = {};
+        for (const Expr slack : split_minima(cover_at(position + 1)[root].values.max - start)) {
+            const bool rises = trend_of(slack, loop.variable) == Trend::Rising;
+            const Expr least = rises ? substitute(slack, loop.variable, loop.first) : slack;
+            if (known.insert(slack).second && !known.contains(rises ? least : Expr()) &&
+                Prover().upper_bound(-least) > 0)
+                guard = both(guard, is_non_negative(slack));
+        }
+    }
+}
+
 std::vector<Interval> LoopSpace::roots_at(size_t depth) const {
     std::vector<Interval> roots;
-    for (const Cover& cover : cover_at(depth))
-        if (roots.size() < root_count_) roots.push_back(cover.values);
+    const std::vector<Cover> covers = cover_at(depth);
+    for (size_t root = 0; root < root_count_; ++root) {
+        Interval& values = roots.emplace_back(covers[root].values);
+        if (const Expr start = axes_[root].steps.masked_below; start && values.min != values.max)
+            values.min = covers[root].is_whole ? start : max(values.min, start);
+    }
     return roots;
 }
 

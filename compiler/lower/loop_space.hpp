@@ -12,6 +12,7 @@ namespace hlsc {
 struct Steps {
     Expr first, end, step;
     Limits limits;
+    Expr masked_below; ///< of a root that `align` starts early, where it would have started
 };
 
 class LoopSpace {
@@ -19,7 +20,7 @@ public:
     struct Level {
         /// The loop, with no body. Its variable is null if it has only one iteration and need not exist.
         For loop;
-        /// What its body must test as well, where a fuse keeps that out of the bounds.
+        /// What its body must test as well, where a fuse or `align` keeps that out of the bounds.
         Expr guard;
     };
 
@@ -53,6 +54,7 @@ private:
     Expr count_of(AxisId axis) const { return axes_[axis].count; }
     std::vector<Cover> cover_at(size_t depth) const;
     void tighten(size_t position);
+    void mask_early_points(AxisId root);
 
     const Nest& nest_;
     size_t root_count_;

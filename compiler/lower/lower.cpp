@@ -1,28 +1,45 @@
+#include "lower/parameters.hpp"
 #include "lower/passes.hpp"
 
 namespace hlsc {
 namespace {
 
-/// The comment at the top of each pass says why it runs where it does.
-constexpr void (*passes[])(Lowered&) = {
-    partition_loops, number_lanes,      place_barriers, size_storage,
-    shape_kernels,   interleave_stores, unroll_loops,   track_sides,
-};
+/// The comment at the top of each pass says why it runs where it does. False if an error was reported.
+bool run_passes(Lowered& lowered, const Schedule& schedule, Diagnostics& diagnostics) {
+    const auto is_clean = [&, before = diagnostics.error_count()] { return diagnostics.error_count() == before; };
+    build_loops(lowered, schedule, diagnostics);
+    if (is_clean()) shape_warps(lowered, diagnostics);
+    if (!is_clean()) return false;
+    gather_merges(lowered);
+    partition_loops(lowered);
+    number_lanes(lowered);
+    place_barriers(lowered);
+    size_storage(lowered, diagnostics);
+    if (!is_clean()) return false;
+    shape_kernels(lowered);
+    interleave_stores(lowered);
+    unroll_loops(lowered);
+    track_sides(lowered, diagnostics);
+    verify(lowered);
+    return is_clean();
+}
 
 } // namespace
 
-std::shared_ptr<const Lowered> lower(const Pipeline& pipeline, const Bounds& bounds,
-                                     const std::vector<Directive>& directives, const Target& target,
-                                     Diagnostics& diagnostics) {
-    const int errors_before = diagnostics.error_count();
-    const std::optional<Schedule> schedule = apply_schedule(pipeline, bounds, directives, target, diagnostics);
+std::shared_ptr<const Lowered> lower(const Extended& algorithm, const std::vector<Directive>& directives,
+                                     const Target& target, Diagnostics& diagnostics) {
+    const std::optional<Schedule> schedule = apply_schedule(algorithm, directives, target.device, diagnostics);
     if (!schedule) return nullptr;
-    auto lowered = std::make_shared<Lowered>(Lowered{pipeline, bounds, target});
-    build_loops(*lowered, *schedule, diagnostics);
-    if (diagnostics.error_count() > errors_before) return nullptr;
-    for (const auto pass : passes) pass(*lowered);
-    verify(*lowered);
-    return lowered;
+    std::shared_ptr<Lowered> result;
+    for (std::vector<Buffer>& parameters : layouts_to_compile(algorithm, *schedule, diagnostics)) {
+        Lowered lowered{algorithm.pipeline, algorithm.bounds, target, std::move(parameters)};
+        if (!run_passes(lowered, *schedule, diagnostics)) return nullptr;
+        if (result)
+            result->variants.push_back(std::move(lowered));
+        else
+            result = std::make_shared<Lowered>(std::move(lowered));
+    }
+    return result;
 }
 
 } // namespace hlsc

@@ -1,19 +1,16 @@
 // From an algorithm and its schedule to loops over buffers.
 #pragma once
 
-#include "bounds/bounds.hpp"
-#include "ir/directive.hpp"
-#include "ir/target.hpp"
+#include "schedule/new_funcs.hpp"
 
 namespace hlsc {
 
 struct Lowered;
 
 /// Applies `directives`, checks that they are legal, and runs every pass. Null if an error was reported. The result
-/// refers to `pipeline` and `bounds`.
-std::shared_ptr<const Lowered> lower(const Pipeline& pipeline, const Bounds& bounds,
-                                     const std::vector<Directive>& directives, const Target& target,
-                                     Diagnostics& diagnostics);
+/// refers to `algorithm` and `directives`.
+std::shared_ptr<const Lowered> lower(const Extended& algorithm, const std::vector<Directive>& directives,
+                                     const Target& target, Diagnostics& diagnostics);
 
 /// The loop nest, as `-emit loops` writes it.
 std::string to_string(const Lowered& lowered);

@@ -24,16 +24,8 @@ struct Place {
     bool in_kernel = false;
     bool in_thread = false;
     std::vector<Expr> gpu_variables;
+    std::vector<Expr> kept_whole; ///< those of them whose loops must keep one body
 };
-
-bool has_thread_loop(const Block& block) {
-    bool found = false;
-    for_each_stmt(block, [&](const Stmt& stmt) {
-        const auto* loop = stmt.as<For>();
-        found = found || (loop != nullptr && loop->kind == LoopKind::Thread);
-    });
-    return found;
-}
 
 void partition(Block& block, const Place& place);
 
@@ -49,7 +41,7 @@ void branch_on_wishes(For& loop, const Place& place) {
     std::erase_if(wishes, [&](const Wish& wish) {
         // A wish that compares two quotients holds for every other iteration, not for an interior.
         const auto rounds = [](const Term& term) { return term.atom->op == Op::Div || term.atom->op == Op::Mod; };
-        return std::ranges::count_if(terms_of(wish.need), rounds) > 1 ||
+        return std::ranges::count_if(terms_of(wish.need), rounds) > 1 || depends_on_any(wish.need, place.kept_whole) ||
                (!place.in_kernel && !depends_on(wish.need, loop.variable));
     });
     Expr granted = loop.variable->graph->boolean(true);
@@ -109,13 +101,14 @@ void split_off_interior(For& loop, const Place& place) {
 
 void partition_loop(For& loop, Place place) {
     if (place.in_kernel && !place.in_thread) place.gpu_variables.push_back(loop.variable);
+    if (place.in_kernel && !place.in_thread && !loop.partitions) place.kept_whole.push_back(loop.variable);
     const bool is_short = loop.max_count <= short_loop && (loop.is_over || place.at_edge);
-    if (loop.kind == LoopKind::Thread && !has_thread_loop(loop.body)) {
+    if (loop.kind == LoopKind::Thread && !contains(loop.body, is_thread_loop)) {
         place.in_thread = true;
+        loop.partitions ? branch_on_wishes(loop, place) : partition(loop.body, place);
+    } else if (loop.kind == LoopKind::Parallel && loop.partitions) {
         branch_on_wishes(loop, place);
-    } else if (loop.kind == LoopKind::Parallel) {
-        branch_on_wishes(loop, place);
-    } else if (loop.kind == LoopKind::Serial && !is_short && place.in_kernel == place.in_thread &&
+    } else if (loop.kind == LoopKind::Serial && loop.partitions && !is_short && place.in_kernel == place.in_thread &&
                constant_count(loop) != 1) {
         split_off_interior(loop, place);
     } else {

@@ -8,7 +8,18 @@ namespace hlsc {
 namespace {
 
 constexpr const char* loop_words[] = {"for", "parallel", "vector", "unrolled", "blocks", "threads"};
-constexpr const char* memory_words[] = {"stack", "heap", "shared", "device"};
+
+std::string_view sign_of(Op merge) {
+    switch (merge) {
+    case Op::Add: return "+";
+    case Op::Mul: return "*";
+    case Op::Min: return "min";
+    case Op::Max: return "max";
+    case Op::And: return "&";
+    case Op::Or: return "|";
+    default: return "^";
+    }
+}
 
 class StmtPrinter {
 public:
@@ -61,17 +72,29 @@ private:
         std::vector<std::string> targets;
         for (const BufferId buffer : store.buffers)
             targets.push_back(fmt::format("{}({})", name(buffer), expressions_.print_list(store.coordinates)));
-        line(fmt::format("{} = {}", fmt::join(targets, ", "), expressions_.print_list(store.values)));
+        std::vector<std::string_view> signs;
+        for (const Op merge : store.merges) signs.push_back(sign_of(merge));
+        line(fmt::format("{}{} {}= {}", store.is_atomic ? "atomic " : "", fmt::join(targets, ", "),
+                         fmt::join(signs, ","), expressions_.print_list(store.values)));
     }
+
+    void print(const Shuffle& shuffle) {
+        line(fmt::format("{}() = {} in lane {} of {}", name(shuffle.buffer), text(shuffle.value), text(shuffle.lane),
+                         shuffle.width));
+    }
+
+    void print(const Prefetch& prefetch) { line("prefetch " + text(prefetch.load)); }
 
     void print(const Allocate& allocate) {
         line(fmt::format("allocate {}: {}[{}] in {}", name(allocate.buffer),
                          to_string(lowered_.buffers[allocate.buffer].type), expressions_.print_list(allocate.extents),
-                         memory_words[static_cast<int>(allocate.memory)]));
+                         memory_names[static_cast<int>(allocate.memory)]));
     }
 
     void print(const Free& free) { line("free " + name(free.buffer)); }
-    void print(const Barrier& /*barrier*/) { line("barrier"); }
+    void print(const Barrier& barrier) {
+        line(barrier.lanes == 0 ? "barrier" : fmt::format("barrier for {} lanes", barrier.lanes));
+    }
 
     void print(const Use& use) {
         line(fmt::format("{} {} on the {}", use.writes ? "write" : "read", name(use.buffer),
@@ -94,8 +117,19 @@ private:
 
 std::string to_string(const Lowered& lowered) {
     StmtPrinter printer(lowered);
-    printer.nest("algorithm " + lowered.pipeline.name, lowered.body);
-    return printer.take_text();
+    std::vector<std::string> layouts;
+    for (const Buffer& buffer : lowered.buffers)
+        if (buffer.parameter != nullptr) {
+            std::vector<std::string> strides;
+            for (const int64_t stride : buffer.strides) strides.push_back(stride == 0 ? "any" : std::to_string(stride));
+            layouts.push_back(fmt::format("{} [{}]{}", buffer.name, fmt::join(strides, ", "),
+                                          buffer.alignment > 0 ? fmt::format(" aligned to {}", buffer.alignment) : ""));
+        }
+    printer.nest(fmt::format("algorithm {}, for the strides {}", lowered.pipeline.name, fmt::join(layouts, ", ")),
+                 lowered.body);
+    std::string text = printer.take_text();
+    for (const Lowered& variant : lowered.variants) text += to_string(variant);
+    return text;
 }
 
 } // namespace hlsc

@@ -39,13 +39,13 @@ std::optional<int64_t> warm_up_for(const Interval& along, const For& loop) {
 
 } // namespace
 
-Regions follow_demands(Variables& variables, const Schedule& schedule, Demands demands, const std::set<FuncId>& stored,
+Regions follow_demands(Variables& variables, const Schedule& schedule, Demands& demands, const std::set<FuncId>& stored,
                        const std::function<Box(FuncId, const Box&)>& adjust) {
     Regions regions;
     for (const FuncId func : std::views::reverse(schedule.order)) {
         const auto demand = demands.find(func);
         if (demand == demands.end() || (schedule.of[func].is_stored && !stored.contains(func))) continue;
-        Region region{demand->second, adjust(func, demand->second), {}};
+        Region region{demand->second, adjust ? adjust(func, demand->second) : demand->second, {}};
         region.boxes = definition_boxes(variables, func, region.computed);
         add_reads(variables, func, region.boxes, demands);
         if (schedule.of[func].is_stored) regions.emplace(func, std::move(region));
@@ -53,11 +53,11 @@ Regions follow_demands(Variables& variables, const Schedule& schedule, Demands d
     return regions;
 }
 
-NestRegions::NestRegions(Variables& variables, const Schedule& schedule, FuncId func, size_t definition,
+NestRegions::NestRegions(Variables& variables, const Schedule& schedule, NestId nest,
                          std::span<const LoopSpace::Level> levels, std::function<Box(size_t)> cover)
-    : variables_(variables), schedule_(schedule), func_(func), definition_(definition),
-      nest_(schedule.of[func].nests[definition]), levels_(levels), cover_(std::move(cover)) {
-    for (size_t position = 0; position < levels.size(); ++position)
+    : variables_(variables), schedule_(schedule), func_(nest.func), nest_(schedule[nest]), levels_(levels),
+      cover_(std::move(cover)) {
+    for (size_t position = nest_.merged_depth(); position < levels.size(); ++position)
         if (levels[position].loop.variable && is_true(levels[position].guard)) plan_slide(position);
 }
 
@@ -74,7 +74,7 @@ const Regions& NestRegions::at(size_t depth, size_t slide_count) {
     for (const Slide& slide : std::span(slides_).first(slide_count))
         if (depth <= slide.deepest + 1) loops.needed = both(loops.needed, slide.is_live);
     Demands demands;
-    add_reads(variables_, func_, variables_.pipeline().funcs[func_].definitions[definition_], loops, demands);
+    add_reads(variables_, func_, variables_.pipeline().funcs[func_].definitions[nest_.definition], loops, demands);
 
     // A func that slides computes its share of what later iterations read, whatever this one reads.
     const auto slid = [&](FuncId func, const Box& read) {
@@ -88,8 +88,8 @@ const Regions& NestRegions::at(size_t depth, size_t slide_count) {
         }
         return read;
     };
-    Regions regions =
-        follow_demands(variables_, schedule_, demands, nest_.loops[std::max<size_t>(depth, 1) - 1].inside, slid);
+    Regions regions = follow_demands(variables_, schedule_, demands,
+                                     nest_.loops[std::max<size_t>(depth, 1) - 1].contents.inside, slid);
     return known_[{depth, slide_count}] = std::move(regions);
 }
 
@@ -139,22 +139,32 @@ std::optional<NestRegions::Candidate> NestRegions::try_sliding(FuncId func, size
     return candidate;
 }
 
+/// Storage outside the loop would have to hold more of another dimension than `fold_storage` allows.
+bool NestRegions::outgrows_a_fold(const Candidate& candidate, size_t position) {
+    return first_slide_of(candidate.func) == nullptr &&
+           std::ranges::any_of(schedule_.of[candidate.func].storage.folds, [&](const auto& fold) {
+               const Interval& kept = at(position).at(candidate.func).boxes[0].dims[fold.first];
+               return fold.first != candidate.dimension &&
+                      Prover().upper_bound(kept.extent()) > fold.second->values[0]->payload;
+           });
+}
+
 void NestRegions::plan_slide(size_t position) {
     const For& loop = levels_[position].loop;
     Slide slide{position};
     std::vector<Candidate> candidates;
     for (size_t p = position; p < levels_.size() && (!levels_[p].loop.variable || runs_in_order(levels_[p].loop)); ++p)
-        for (const Placed& placed : nest_.loops[p].placed) {
+        for (const Placed& placed : nest_.loops[p].contents.placed) {
             const auto candidate =
                 placed.reused_from <= position ? try_sliding(placed.func, position, p) : std::nullopt;
-            if (!candidate) continue;
+            if (!candidate || outgrows_a_fold(*candidate, position)) continue;
             candidates.push_back(*candidate);
             slide.deepest = p;
             slide.warm_up = std::max(slide.warm_up, candidate->warm_up.value_or(0));
         }
     if (candidates.empty()) return;
     // A func that slides along an outer loop alone would take the extra iterations for real ones.
-    for (const FuncId func : nest_.loops[position].inside)
+    for (const FuncId func : nest_.loops[position].contents.inside)
         if (first_slide_of(func) != nullptr &&
             std::ranges::find(candidates, func, &Candidate::func) == candidates.end())
             slide.warm_up = 0;

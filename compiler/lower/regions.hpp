@@ -18,8 +18,8 @@ struct Region {
 using Regions = std::map<FuncId, Region>;
 
 /// Follows `demands` back through inlined funcs and those in `stored`. `adjust` may change what is asked of each.
-Regions follow_demands(Variables& variables, const Schedule& schedule, Demands demands, const std::set<FuncId>& stored,
-                       const std::function<Box(FuncId, const Box&)>& adjust);
+Regions follow_demands(Variables& variables, const Schedule& schedule, Demands& demands, const std::set<FuncId>& stored,
+                       const std::function<Box(FuncId, const Box&)>& adjust = {});
 
 /// How one func slides along one loop.
 struct Window {
@@ -44,8 +44,8 @@ constexpr int64_t longest_warm_up = 256;
 class NestRegions {
 public:
     /// `cover` gives the `loop_box` that the definition covers while the first `depth` loops stand still.
-    NestRegions(Variables& variables, const Schedule& schedule, FuncId func, size_t definition,
-                std::span<const LoopSpace::Level> levels, std::function<Box(size_t depth)> cover);
+    NestRegions(Variables& variables, const Schedule& schedule, NestId nest, std::span<const LoopSpace::Level> levels,
+                std::function<Box(size_t depth)> cover);
 
     /// While the first `depth` loops stand still. It has the funcs that are computed inside those.
     const Regions& at(size_t depth) { return at(depth, slides_.size()); }
@@ -65,13 +65,14 @@ private:
 
     const Regions& at(size_t depth, size_t slide_count);
     std::optional<Candidate> try_sliding(FuncId func, size_t position, size_t computed_at);
+    bool outgrows_a_fold(const Candidate& candidate, size_t position);
     void plan_slide(size_t position);
     void measure_windows(std::span<const Candidate> candidates);
 
     Variables& variables_;
     const Schedule& schedule_;
     FuncId func_;
-    size_t definition_;
+
     const Nest& nest_;
     std::span<const LoopSpace::Level> levels_;
     std::function<Box(size_t)> cover_;

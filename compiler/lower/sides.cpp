@@ -4,15 +4,15 @@
 // It runs last, when no pass will add or remove an access.
 #include "lower/passes.hpp"
 
+#include <fmt/core.h>
+
 namespace hlsc {
 namespace {
 
 constexpr uint32_t both_sides = static_cast<uint32_t>(Side::Host) | static_cast<uint32_t>(Side::Device);
 
 bool launches(const Stmt& stmt) {
-    bool found = false;
-    for_each_stmt(std::span(&stmt, 1), [&](const Stmt& inner) { found = found || inner.as<Kernel>() != nullptr; });
-    return found;
+    return contains(std::span(&stmt, 1), [](const Stmt& inner) { return inner.as<Kernel>() != nullptr; });
 }
 
 /// What a statement touches, without the buffers that it allocates itself.
@@ -44,7 +44,7 @@ void for_each_stretch(Block& block, const std::function<Block(Stmt&, Side)>& bef
 
 } // namespace
 
-void track_sides(Lowered& lowered) {
+void track_sides(Lowered& lowered, Diagnostics& diagnostics) {
     for_each_stretch(lowered.body, [&](const Stmt& stmt, Side side) {
         for (const BufferId buffer : outside_accesses(stmt).all())
             lowered.buffers[buffer].sides |= static_cast<uint32_t>(side);
@@ -58,8 +58,15 @@ void track_sides(Lowered& lowered) {
                                            : (buffer.sides & static_cast<uint32_t>(Side::Device)) != 0;
     };
     for_each_stretch(lowered.body, [&](Stmt& stmt, Side side) {
-        if (auto* allocate = stmt.as<Allocate>(); allocate != nullptr && is_moved(allocate->buffer))
+        if (auto* allocate = stmt.as<Allocate>(); allocate != nullptr && is_moved(allocate->buffer)) {
             allocate->memory = Memory::Device;
+            if (allocate->store_in != nullptr && !allocate->wants(Memory::Heap))
+                diagnostics
+                    .error("memory-unreachable", allocate->store_in->origin,
+                           fmt::format("a kernel uses `{}`, and cannot reach the host's stack or registers",
+                                       lowered.pipeline.funcs[lowered.buffers[allocate->buffer].func].path))
+                    .fix("write store_in(heap), or compute it inside the kernel");
+        }
         Block uses;
         const Accesses accesses = outside_accesses(stmt);
         for (const BufferId buffer : accesses.all())

@@ -20,6 +20,10 @@ std::vector<Expr*> expression_slots(Stmt& stmt) {
     } else if (auto* store = stmt.as<Store>()) {
         add_all(store->coordinates);
         add_all(store->values);
+    } else if (auto* shuffle = stmt.as<Shuffle>()) {
+        slots = {&shuffle->value, &shuffle->lane};
+    } else if (auto* prefetch = stmt.as<Prefetch>()) {
+        slots = {&prefetch->load};
     } else if (auto* allocate = stmt.as<Allocate>()) {
         add_all(allocate->extents);
     } else if (auto* kernel = stmt.as<Kernel>()) {
@@ -63,9 +67,13 @@ void replace_each(Block& block, const std::function<Block(Stmt)>& replace) {
     block = std::move(result);
 }
 
+void rewrite_own(Stmt& stmt, Rewriter& rewriter) {
+    for (Expr* slot : expression_slots(stmt)) *slot = rewriter(*slot);
+}
+
 void rewrite(Block& block, Rewriter& rewriter) {
     replace_each(block, [&](Stmt stmt) {
-        for (Expr* slot : expression_slots(stmt)) *slot = rewriter(*slot);
+        rewrite_own(stmt, rewriter);
         if (auto* branch = stmt.as<If>(); branch != nullptr && branch->condition->op == Op::Const) {
             Block taken = std::move(is_true(branch->condition) ? branch->then : branch->otherwise);
             rewrite(taken, rewriter);
@@ -81,6 +89,32 @@ void substitute(Block& block, Expr variable, Expr value) {
     rewrite(block, rewriter);
 }
 
+void relocate(Block& block, const std::set<BufferId>& buffers,
+              const std::function<std::vector<Expr>(std::vector<Expr>)>& change) {
+    Rewriter rewriter([&](Expr e, Rewriter& self) {
+        if (e->op != Op::Load || !buffers.contains(static_cast<BufferId>(e->payload))) return e->reads ? Expr() : e;
+        return e->graph->make(Op::Load, e->type, change(self(e->args)), e->payload);
+    });
+    const std::function<void(Block&)> walk = [&](Block& inner) {
+        for (Stmt& stmt : inner) {
+            rewrite_own(stmt, rewriter);
+            if (auto* store = stmt.as<Store>(); store != nullptr && buffers.contains(store->buffers[0]))
+                store->coordinates = change(std::move(store->coordinates));
+            for (Block* deeper : blocks_in(stmt)) walk(*deeper);
+        }
+    };
+    walk(block);
+}
+
+void drop_allocations(Block& block, const std::set<BufferId>& buffers) {
+    std::erase_if(block, [&](const Stmt& stmt) {
+        return (stmt.as<Allocate>() != nullptr && buffers.contains(stmt.as<Allocate>()->buffer)) ||
+               (stmt.as<Free>() != nullptr && buffers.contains(stmt.as<Free>()->buffer));
+    });
+    for (Stmt& stmt : block)
+        for (Block* inner : blocks_in(stmt)) drop_allocations(*inner, buffers);
+}
+
 Block block_of(Stmt stmt) {
     Block block;
     block.push_back(std::move(stmt));
@@ -89,10 +123,28 @@ Block block_of(Stmt stmt) {
 
 void append(Block& block, Block more) { std::ranges::move(more, std::back_inserter(block)); }
 
-Block guarded(Expr condition, Block body) {
+Block guarded(Expr condition, Block body, bool is_usual) {
     if (is_true(condition)) return body;
     if (is_false(condition) || body.empty()) return {};
-    return block_of({If{condition, std::move(body), {}}});
+    return block_of({If{condition, std::move(body), {}, is_usual}});
+}
+
+bool contains(std::span<const Stmt> block, const std::function<bool(const Stmt&)>& test) {
+    return std::ranges::any_of(block, [&](const Stmt& stmt) {
+        return test(stmt) ||
+               std::ranges::any_of(blocks_in(stmt), [&](const Block* inner) { return contains(*inner, test); });
+    });
+}
+
+bool is_thread_loop(const Stmt& stmt) { return stmt.as<For>() != nullptr && stmt.as<For>()->kind == LoopKind::Thread; }
+
+void for_each_kernel(Block& block, const std::function<void(Kernel&)>& action) {
+    for (Stmt& stmt : block) {
+        if (auto* kernel = stmt.as<Kernel>())
+            action(*kernel);
+        else
+            for (Block* inner : blocks_in(stmt)) for_each_kernel(*inner, action);
+    }
 }
 
 std::set<BufferId> Accesses::all() const {
@@ -105,7 +157,11 @@ Accesses accesses_in(std::span<const Stmt> block) {
     Accesses accesses;
     std::vector<Expr> expressions;
     for_each_stmt(block, [&](const Stmt& stmt) {
-        if (const auto* store = stmt.as<Store>()) accesses.written.insert(store->buffers.begin(), store->buffers.end());
+        if (const auto* store = stmt.as<Store>()) {
+            accesses.written.insert(store->buffers.begin(), store->buffers.end());
+            if (!store->merges.empty()) accesses.read.insert(store->buffers.begin(), store->buffers.end());
+        }
+        if (const auto* shuffle = stmt.as<Shuffle>()) accesses.written.insert(shuffle->buffer);
         for (const Expr e : expressions_in(stmt))
             if (e->reads) expressions.push_back(e);
     });
@@ -122,5 +178,33 @@ Expr has_iteration(const For& loop, Expr value) {
 }
 
 std::optional<int64_t> constant_count(const For& loop) { return as_integer((loop.last - loop.first) / loop.step + 1); }
+
+Expr iteration_number(const For& loop) { return (loop.variable - loop.first) / loop.step; }
+
+void count_from_zero(For& loop) {
+    Graph& graph = *loop.variable->graph;
+    const int64_t highest = loop.max_count == INT64_MAX ? INT64_MAX : loop.max_count - 1;
+    const Expr counter = graph.variable(graph.name(loop.variable), types::index, {0, highest});
+    substitute(loop.body, loop.variable, loop.first + counter * loop.step);
+    loop.last = min((loop.last - loop.first) / loop.step, highest);
+    loop.first = graph.index(0);
+    loop.step = graph.index(1);
+    loop.variable = counter;
+    loop.shift_to = {};
+}
+
+For counting_loop(Graph& graph, std::string name, int64_t count, LoopKind kind) {
+    return {graph.variable(std::move(name), types::index, {0, count - 1}),
+            graph.index(0),
+            graph.index(count - 1),
+            graph.index(1),
+            kind,
+            count};
+}
+
+Block wrapped(For loop, Block body) {
+    loop.body = std::move(body);
+    return block_of({std::move(loop)});
+}
 
 } // namespace hlsc

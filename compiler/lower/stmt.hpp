@@ -12,6 +12,13 @@ struct Stmt;
 using Block = std::vector<Stmt>;
 using BufferId = uint32_t;
 
+constexpr int64_t most_threads = 1024, warp_size = 32;
+constexpr int64_t largest_stack_bytes = 256 << 10;
+
+/// Who runs a statement. All of a block's threads, or a warp's lanes, run what is outside the loops that share them
+/// out.
+enum class Runner : uint8_t { Host, Block, Warp, Thread };
+
 /// A second body for the iterations in `range`, where nothing needs a mask, a clamp or a guard.
 struct Interior {
     Interval range;
@@ -31,12 +38,15 @@ struct For {
     bool is_over = false; ///< it comes from an `over` loop
     Expr grid_extent;     ///< of a block loop: its most iterations, in terms that the host knows
     bool spreads = false; ///< of a thread loop: it shares out its iterations among whatever threads there are
+    int64_t lanes = 0;    ///< of a lane loop: the adjacent threads that it takes, a power of two
+    bool partitions = true;
     Origin origin;
 };
 
 struct If {
     Expr condition;
     Block then, otherwise;
+    bool is_usual = false; ///< it fails only at the edges of a region
 };
 
 /// Computes every value, then writes each to its buffer.
@@ -44,13 +54,20 @@ struct Store {
     std::vector<BufferId> buffers;
     std::vector<Expr> coordinates, values;
     Span span;
+    /// If not empty, each value is combined with what is there by its operation, even where lanes meet at one element.
+    std::vector<Op> merges;
+    bool is_atomic = false; ///< other threads merge too
 };
 
-enum class Memory : uint8_t {
-    Stack, ///< in a kernel, a thread's own: registers where it can be
-    Heap,
-    Shared,
-    Device, ///< on the device, and on the host too if that uses it; each side is reached through a Use
+/// Sets a buffer of rank 0 to the `value` of another of the `width` adjacent threads, which must all be here.
+struct Shuffle {
+    BufferId buffer;
+    Expr value, lane;
+    int64_t width;
+};
+
+struct Prefetch {
+    Expr load;
 };
 
 /// The buffer lives until the Free in the same block. Its first dimension is dense, and coordinates start at 0.
@@ -58,15 +75,23 @@ struct Allocate {
     BufferId buffer;
     std::vector<Expr> extents;
     std::vector<Expr> extents_at_root; ///< no smaller, and known outside every loop
+    Runner owner = Runner::Host;       ///< who has a copy
+    const Directive* store_in = nullptr;
+    bool keeps_rows = false; ///< the schedule chose its first extent
+    /// Device memory is reached through a Use. The stack gives way to the heap if the extents turn out too large.
     Memory memory = Memory::Heap;
     int64_t shared_offset = 0;
+
+    bool wants(Memory kind) const { return store_in != nullptr && store_in->memory == kind; }
 };
 
 struct Free {
     BufferId buffer;
 };
 
-struct Barrier {};
+struct Barrier {
+    int64_t lanes = 0; ///< if not 0, only this many adjacent threads wait for each other
+};
 
 enum class Side : uint8_t { Host = 1, Device = 2 };
 
@@ -88,7 +113,7 @@ struct Kernel {
 };
 
 struct Stmt {
-    std::variant<For, If, Store, Allocate, Free, Barrier, Use, Kernel> node;
+    std::variant<For, If, Store, Shuffle, Prefetch, Allocate, Free, Barrier, Use, Kernel> node;
 
     template <class Node>
     Node* as() {
@@ -113,12 +138,25 @@ void replace_each(Block& block, const std::function<Block(Stmt)>& replace);
 
 /// Rewrites every expression, and drops the branches that then cannot be taken.
 void rewrite(Block& block, Rewriter& rewriter);
+/// Rewrites only the statement's own expressions.
+void rewrite_own(Stmt& stmt, Rewriter& rewriter);
+/// Gives every load and store of `buffers` the coordinates that `change` makes of its own.
+void relocate(Block& block, const std::set<BufferId>& buffers,
+              const std::function<std::vector<Expr>(std::vector<Expr>)>& change);
 void substitute(Block& block, Expr variable, Expr value);
+
+/// Removes the Allocates and Frees of `buffers`, at any depth.
+void drop_allocations(Block& block, const std::set<BufferId>& buffers);
 
 Block block_of(Stmt stmt);
 void append(Block& block, Block more);
 /// `body` under `condition`, with no If where that is a constant.
-Block guarded(Expr condition, Block body);
+Block guarded(Expr condition, Block body, bool is_usual = false);
+
+/// Whether the block or anything in it is a statement for which `test` holds.
+bool contains(std::span<const Stmt> block, const std::function<bool(const Stmt&)>& test);
+bool is_thread_loop(const Stmt& stmt);
+void for_each_kernel(Block& block, const std::function<void(Kernel&)>& action);
 
 struct Accesses {
     std::set<BufferId> read, written;
@@ -130,5 +168,13 @@ Accesses accesses_in(std::span<const Stmt> block);
 Expr has_iteration(const For& loop, Expr value);
 /// The number of iterations, if it is a constant.
 std::optional<int64_t> constant_count(const For& loop);
+/// Which iteration this is, from 0.
+Expr iteration_number(const For& loop);
+/// Replaces the loop's variable by one that counts its iterations.
+void count_from_zero(For& loop);
+/// A loop from 0, with no body yet.
+For counting_loop(Graph& graph, std::string name, int64_t count, LoopKind kind);
+/// `body` inside `loop`.
+Block wrapped(For loop, Block body);
 
 } // namespace hlsc

@@ -4,18 +4,18 @@
 // It runs after partitioning and after lanes have been counted, which both change extents. What fits neither a thread's
 // own memory nor shared memory is marked Device, for the pass that shapes kernels to move outside.
 #include "arith/algebra.hpp"
-#include "arith/prover.hpp"
 #include "ir/limits.hpp"
-#include "lower/loop_kinds.hpp"
+#include "lower/layout.hpp"
 #include "lower/passes.hpp"
 
 #include <algorithm>
+#include <fmt/core.h>
 
 namespace hlsc {
 namespace {
 
-constexpr int64_t largest_stack_bytes = 32 << 10;
-constexpr int64_t largest_thread_bytes = 4 << 10;
+constexpr int64_t usual_stack_bytes = 32 << 10, whole_stack_bytes = 1 << 20;
+constexpr int64_t usual_thread_bytes = 4 << 10, largest_thread_bytes = 32 << 10;
 constexpr int64_t shared_memory_bytes = 48 << 10;
 constexpr int64_t shared_alignment = 16;
 /// Rounding the leading extents up to their bounds may waste memory, so it stops here.
@@ -24,63 +24,115 @@ constexpr int64_t cache_line = 64;
 
 class StorageSizer {
 public:
-    explicit StorageSizer(const Lowered& lowered) : lowered_(lowered) {}
+    StorageSizer(const Lowered& lowered, Diagnostics& diagnostics) : lowered_(lowered), diagnostics_(diagnostics) {}
 
-    void size(Block& block, Runner runner) {
+    /// What the schedule puts in shared memory has the first claim to it.
+    void size(Block& block, bool only_shared) {
         for (Stmt& stmt : block) {
-            if (auto* allocate = stmt.as<Allocate>()) size(*allocate, runner);
-            Runner inside = runner;
-            if (auto* kernel = stmt.as<Kernel>()) {
-                kernel_ = kernel;
-                inside = Runner::Block;
-            }
-            if (const auto* loop = stmt.as<For>(); loop != nullptr && loop->kind == LoopKind::Thread)
-                inside = Runner::Thread;
-            for (Block* inner : blocks_in(stmt)) size(*inner, inside);
+            if (auto* allocate = stmt.as<Allocate>();
+                allocate != nullptr && allocate->wants(Memory::Shared) == only_shared)
+                size(*allocate);
+            if (const auto* free = stmt.as<Free>()) on_stack_.erase(free->buffer);
+            if (auto* kernel = stmt.as<Kernel>()) kernel_ = kernel;
+            for (Block* inner : blocks_in(stmt)) size(*inner, only_shared);
         }
     }
 
 private:
-    void size(Allocate& allocate, Runner runner) {
+    /// Returns the most bytes that it takes.
+    int64_t fix_extents(Allocate& allocate) const {
         const int64_t element = lowered_.buffers[allocate.buffer].type.bytes();
         int64_t bytes = element;
         for (size_t d = 0; d < allocate.extents.size(); ++d) {
             Expr& extent = allocate.extents[d];
-            int64_t bound = std::max<int64_t>(Prover().upper_bound(extent), 1);
+            int64_t bound = largest_value_of(extent);
             // Rows that start on a cache line keep the vectors along them from straddling two.
             const int64_t line = cache_line / element;
-            if (runner == Runner::Host && d == 0 && allocate.extents.size() > 1 && bound > 2 * line) {
+            if (allocate.owner == Runner::Host && !allocate.keeps_rows && d == 0 && allocate.extents.size() > 1 &&
+                bound > 2 * line) {
                 extent = (extent + (line - 1)) / line * line;
                 if (bound <= INT32_MAX) bound = (bound + line - 1) / line * line;
             }
             bytes = (exactly(bytes) * exactly(bound)).max;
             if (bytes <= largest_fixed_bytes)
                 extent = lowered_.graph().index(bound);
-            else if (runner != Runner::Host)
+            else if (allocate.owner != Runner::Host)
                 extent = min(allocate.extents_at_root[d], bound);
         }
-        allocate.memory = memory_for(bytes, runner);
+        return bytes;
+    }
+
+    void size(Allocate& allocate) {
+        const int64_t bytes = fix_extents(allocate);
+        allocate.memory = allocate.owner == Runner::Host    ? on_host(allocate, bytes)
+                          : allocate.owner == Runner::Block ? for_block(allocate, bytes)
+                                                            : for_thread(allocate, bytes);
         if (allocate.memory != Memory::Shared) return;
         allocate.shared_offset = kernel_->shared_bytes;
         kernel_->shared_bytes += (bytes + shared_alignment - 1) / shared_alignment * shared_alignment;
     }
 
-    Memory memory_for(int64_t bytes, Runner runner) const {
-        switch (runner) {
-        case Runner::Host: return bytes <= largest_stack_bytes ? Memory::Stack : Memory::Heap;
-        case Runner::Block:
-            return bytes <= shared_memory_bytes - kernel_->shared_bytes ? Memory::Shared : Memory::Device;
-        case Runner::Thread: return bytes <= largest_thread_bytes ? Memory::Stack : Memory::Device;
-        }
-        return Memory::Heap;
+    Memory on_host(const Allocate& allocate, int64_t bytes) {
+        if (allocate.wants(Memory::Shared))
+            diagnostics_
+                .error("memory-place", allocate.store_in->origin,
+                       fmt::format("`{}` is not computed inside a kernel, so it cannot be in shared memory",
+                                   name_of(allocate)))
+                .fix("compute it at one of a kernel's block loops");
+        if (allocate.wants(Memory::Register) && fits(allocate, bytes, usual_stack_bytes)) return Memory::Register;
+        // One with no small bound takes the stack in the calls where it turns out to fit.
+        const bool is_tried =
+            allocate.wants(Memory::Stack) && (bytes <= largest_stack_bytes || bytes > largest_fixed_bytes);
+        int64_t in_use = std::min(bytes, largest_stack_bytes);
+        for (const auto& [buffer, size] : on_stack_) in_use += size;
+        if (allocate.wants(Memory::Heap) || (bytes > usual_stack_bytes && !is_tried) || in_use > whole_stack_bytes)
+            return Memory::Heap;
+        on_stack_[allocate.buffer] = std::min(bytes, largest_stack_bytes);
+        return Memory::Stack;
     }
 
+    Memory for_block(const Allocate& allocate, int64_t bytes) {
+        const int64_t room = shared_memory_bytes - kernel_->shared_bytes;
+        return !allocate.wants(Memory::Heap) && fits(allocate, bytes, room) ? Memory::Shared : Memory::Device;
+    }
+
+    Memory for_thread(const Allocate& allocate, int64_t bytes) {
+        if (allocate.wants(Memory::Heap)) return Memory::Device;
+        // Storage that a block's threads each hold a part of has no other place to go.
+        if (allocate.memory == Memory::Register || allocate.wants(Memory::Register))
+            return fits(allocate, bytes, largest_thread_bytes) ? Memory::Register : Memory::Device;
+        return bytes <= (allocate.wants(Memory::Stack) ? largest_thread_bytes : usual_thread_bytes) ? Memory::Stack
+                                                                                                    : Memory::Device;
+    }
+
+    /// Reports it if not, where the schedule asked for the memory.
+    bool fits(const Allocate& allocate, int64_t bytes, int64_t room) {
+        if (bytes <= room || allocate.store_in == nullptr) return bytes <= room;
+        const std::string_view memory = memory_names[static_cast<int>(*allocate.store_in->memory)];
+        diagnostics_
+            .error("memory-size", allocate.store_in->origin,
+                   bytes <= largest_fixed_bytes ? fmt::format("`{}` takes {} bytes, but {} memory has room for {}",
+                                                              name_of(allocate), bytes, memory, room)
+                                                : fmt::format("`{}` has no constant largest size that fits {} memory",
+                                                              name_of(allocate), memory))
+            .fix("compute it for a smaller tile of constant extents, or remove store_in");
+        return false;
+    }
+
+    const std::string& name_of(const Allocate& allocate) const { return lowered_.buffers[allocate.buffer].name; }
+
     const Lowered& lowered_;
+    Diagnostics& diagnostics_;
     Kernel* kernel_ = nullptr;
+    std::map<BufferId, int64_t> on_stack_;
 };
 
 } // namespace
 
-void size_storage(Lowered& lowered) { StorageSizer(lowered).size(lowered.body, Runner::Host); }
+void size_storage(Lowered& lowered, Diagnostics& diagnostics) {
+    StorageSizer sizer(lowered, diagnostics);
+    sizer.size(lowered.body, true);
+    sizer.size(lowered.body, false);
+}
 
 } // namespace hlsc

@@ -13,7 +13,7 @@ public:
         for (const Parameter& parameter : lowered.pipeline.parameters) {
             if (parameter.value) variables_.insert(parameter.value);
             for (const Dimension& dimension : parameter.dimensions)
-                variables_.insert({dimension.min, dimension.extent});
+                variables_.insert({dimension.min, dimension.extent, dimension.stride});
         }
         for (BufferId id = 0; id < lowered.buffers.size(); ++id)
             if (lowered.buffers[id].parameter != nullptr) ranks_[id] = lowered.buffers[id].strides.size();
@@ -30,6 +30,7 @@ public:
             if (const auto* store = stmt.as<Store>())
                 for (size_t i = 0; i < store->buffers.size(); ++i)
                     check_access(store->buffers[i], store->values[i]->type, store->coordinates.size());
+            if (const auto* shuffle = stmt.as<Shuffle>()) check_access(shuffle->buffer, shuffle->value->type, 0);
             variables_.insert(bound.begin(), bound.end());
             for (const Block* inner : blocks_in(stmt)) check(*inner);
             for (const Expr variable : bound) variables_.erase(variable);

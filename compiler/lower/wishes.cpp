@@ -38,13 +38,26 @@ public:
             std::vector<Wish> found;
             if (const auto* loop = stmt.as<For>()) found = in_loop(*loop, hot, in_vector);
             if (const auto* store = stmt.as<Store>()) found = in_store(*store, hot);
-            if (const auto* branch = stmt.as<If>()) found = in_block(branch->then, hot, in_vector);
+            if (const auto* branch = stmt.as<If>()) found = in_branch(*branch, hot, in_vector);
             wishes.insert(wishes.end(), found.begin(), found.end());
         }
         return wishes;
     }
 
 private:
+    /// A test outside a serial loop costs too little to be worth a second copy of that loop.
+    std::vector<Wish> in_branch(const If& branch, const std::vector<Expr>& hot, bool in_vector) {
+        std::vector<Wish> wishes = in_block(branch.then, hot, in_vector);
+        const auto is_serial = [](const Stmt& stmt) {
+            return stmt.as<For>() != nullptr && stmt.as<For>()->kind != LoopKind::Vector &&
+                   stmt.as<For>()->kind != LoopKind::Unrolled;
+        };
+        if (!branch.is_usual || (!in_vector && contains(branch.then, is_serial))) return wishes;
+        for (const Expr clause : clauses_of(Op::And, branch.condition))
+            if (const Expr slack = slack_of(clause); slack && !slack->reads) wishes.push_back({slack, slack});
+        return wishes;
+    }
+
     std::vector<Wish> in_loop(const For& loop, std::vector<Expr> hot, bool in_vector) {
         const bool is_vector = loop.kind == LoopKind::Vector;
         const bool is_fixed = is_vector || loop.kind == LoopKind::Unrolled;

@@ -4,6 +4,7 @@
 #include "arith/lattice.hpp"
 #include "arith/rewrite.hpp"
 #include "ir/print.hpp"
+#include "schedule/reduction.hpp"
 
 #include <algorithm>
 #include <fmt/core.h>
@@ -14,12 +15,9 @@ namespace {
 
 using Coordinates = std::vector<Expr>;
 
-/// How an update combines new values with the old one.
-enum class Combining : uint8_t { InAnyOrder, FloatReduction, Scan };
-
 class Update {
 public:
-    Update(const Func& func, FuncId id, const Definition& definition) : func_(func), id_(id), definition_(definition) {
+    Update(FuncId id, const Definition& definition) : id_(id), definition_(definition) {
         accesses_.push_back(definition.coordinates);
         for (const Expr call : accesses_in(definition.expressions()))
             if (Callee::of(call).func == id)
@@ -42,7 +40,7 @@ public:
             bool is_apart = false;
             for (size_t d = 0; d < access.size() && !is_apart; ++d) {
                 const Expr written = definition_.coordinates[d];
-                is_apart = !reads_own(written) && !reads_own(access[d]) &&
+                is_apart = !reads_func(written, id_) && !reads_func(access[d], id_) &&
                            is_never_zero(written - in_other_step(access[d]), variable, distance);
             }
             if (!is_apart) return &access;
@@ -50,25 +48,7 @@ public:
         return nullptr;
     }
 
-    Combining combining() const {
-        const auto reads = [&](Expr e) { return e && reads_own(e); };
-        if (reads(definition_.where) || std::ranges::any_of(definition_.coordinates, reads)) return Combining::Scan;
-        Combining worst = Combining::InAnyOrder;
-        for (size_t element = 0; element < definition_.values.size(); ++element) {
-            const Expr value = definition_.values[element];
-            const Expr old = value->graph->make(Op::Call, value->type, definition_.coordinates,
-                                                Callee{id_, static_cast<uint32_t>(element)}.payload());
-            if (value != old && !accumulates(value, old, family_of(value->op))) return Combining::Scan;
-            if (value != old && value->type.is_float() && !func_.approx) worst = Combining::FloatReduction;
-        }
-        return worst;
-    }
-
 private:
-    bool reads_own(Expr e) const {
-        return std::ranges::any_of(accesses_in({{e}}), [&](Expr call) { return Callee::of(call).func == id_; });
-    }
-
     /// Given that `distance`, which is `variable` less its value in the other step, is not zero.
     static bool is_never_zero(Expr difference, Expr variable, Expr distance) {
         std::unordered_map<Expr, Lattice> lattices;
@@ -86,27 +66,76 @@ private:
         return others.shift == 0 && (distance * step)->limits.max < others.stride;
     }
 
-    static Op family_of(Op op) { return op == Op::Sub || op == Op::Fma ? Op::Add : op; }
-
-    /// Whether `e` is `old` combined, by one commutative operation, with values that do not depend on the func.
-    bool accumulates(Expr e, Expr old, Op family) const {
-        constexpr Op commutative[] = {Op::Add, Op::Mul, Op::Min, Op::Max, Op::And, Op::Or, Op::Xor};
-        if (e == old) return true;
-        if (family_of(e->op) != family || std::ranges::find(commutative, family) == std::end(commutative)) return false;
-        std::vector<size_t> own;
-        for (size_t i = 0; i < e->args.size(); ++i)
-            if (reads_own(e[i])) own.push_back(i);
-        if (own.size() != 1 || (e->op == Op::Sub && own[0] != 0) || (e->op == Op::Fma && own[0] != 2)) return false;
-        return accumulates(e[own[0]], old, family);
-    }
-
-    const Func& func_;
     FuncId id_;
     const Definition& definition_;
     std::vector<Coordinates> accesses_; ///< the reads, then the write
 };
 
-/// Whether the axes in `required`, innermost first, are still visited in that order after the nest's directives.
+/// The `over` loops that have one value for the whole of the loop at `position`.
+std::set<size_t> fixed_outside(const Nest& nest, size_t position, size_t over_count) {
+    std::set<size_t> fixed;
+    // Blocks and threads do not wait for each other between the iterations of a loop around them.
+    if (nest.loops[position].kind == LoopKind::Block || nest.loops[position].kind == LoopKind::Thread) return fixed;
+    for (size_t root = 0; root < over_count; ++root) fixed.insert(root);
+    for (size_t i = 0; i < nest.loops.size(); ++i)
+        if (i >= position || !nest.loops[i].runs_in_order())
+            for (const size_t root : nest.axes[nest.loops[i].axis].roots) fixed.erase(root);
+    return fixed;
+}
+
+std::string describe(const Func& func, const Coordinates& access) {
+    const ExprPrinter printer([](Expr) { return "data"; });
+    const bool is_short = std::ranges::all_of(access, [](Expr e) { return e->depth <= 4 && !e->reads; });
+    return fmt::format("{}({})", func.path, is_short ? printer.print_list(access) : "...");
+}
+
+std::string describe_order(const Func& func, const Coordinates& used, const Coordinates& written) {
+    if (used == written) return fmt::format("several may update the same {}", describe(func, used));
+    return fmt::format("one may read {} after another writes {}", describe(func, used), describe(func, written));
+}
+
+bool report_race(const Func& func, const Definition& definition, const Nest& nest, const Loop& loop,
+                 const Coordinates& access, const Reduction& reduction, Diagnostics& diagnostics) {
+    const std::string message =
+        access == definition.coordinates
+            ? fmt::format("two iterations of `{}` may both update {}, so running them at once would race",
+                          nest.written_name_of(loop), describe(func, access))
+            : fmt::format(
+                  "one iteration of `{}` may read {} where another writes {}, so running them at once would race",
+                  nest.written_name_of(loop), describe(func, access), describe(func, definition.coordinates));
+    diagnostics.error("race", loop.marked_at, message)
+        .note(definition.origin.span, "the update is here")
+        .fix(reduction.commutes ? "add atomic() to the update, or give each task or lane a partial result with rfactor"
+             : reduction.associates
+                 ? "leave this loop serial, or rfactor the outermost over loop and run its parts at once"
+             : reduction.rounds
+                 ? fmt::format("leave this loop serial, or declare `approx func {}` and use atomic() or rfactor",
+                               func.path)
+                 : "leave this loop serial, since each step needs an earlier one's result");
+    return false;
+}
+
+bool report_atomic(const Func& func, const Nest& nest, const Reduction& reduction, Diagnostics& diagnostics) {
+    const std::string name = definition_name(func, nest.definition);
+    const bool is_first = nest.definition == 0;
+    diagnostics
+        .error(
+            "atomic", *nest.atomic,
+            is_first ? fmt::format("atomic applies to an update, but this is the first definition of `{}`", name)
+            : reduction.rounds
+                ? fmt::format("atomic would reorder the float reduction in `{}`, which would change its rounding", name)
+                : fmt::format("the steps of `{}` do not commute, so they cannot be atomic", name))
+        .note(func.definitions[nest.definition].origin.span, "the definition is here")
+        .fix(is_first           ? fmt::format("write {}.update().atomic()", name)
+             : reduction.rounds ? fmt::format("declare `approx func {}` to allow it", func.path)
+             : reduction.associates
+                 ? "rfactor its outermost over loop instead"
+                 : "atomic takes an update that combines the old value with one of + - * & | ^ min max");
+    return false;
+}
+
+} // namespace
+
 bool keeps_order(const Nest& nest, std::vector<AxisId> required) {
     for (const Reshape& reshape : nest.reshapes) {
         if (!reshape.is_fuse) {
@@ -128,80 +157,40 @@ bool keeps_order(const Nest& nest, std::vector<AxisId> required) {
     return actual == required;
 }
 
-/// The `over` loops that have one value for the whole of the loop at `position`.
-std::set<size_t> fixed_outside(const Nest& nest, size_t position, size_t over_count) {
-    std::set<size_t> fixed;
-    // Blocks and threads do not wait for each other between the iterations of a loop around them.
-    if (nest.loops[position].kind == LoopKind::Block || nest.loops[position].kind == LoopKind::Thread) return fixed;
-    for (size_t root = 0; root < over_count; ++root) fixed.insert(root);
-    for (size_t i = 0; i < nest.loops.size(); ++i)
-        if (i >= position || (nest.loops[i].kind != LoopKind::Serial && nest.loops[i].kind != LoopKind::Unrolled))
-            for (const size_t root : nest.axes[nest.loops[i].axis].roots) fixed.erase(root);
-    return fixed;
-}
-
-std::string describe(const Func& func, const Coordinates& access) {
-    const ExprPrinter printer([](Expr) { return "data"; });
-    const bool is_short = std::ranges::all_of(access, [](Expr e) { return e->depth <= 4 && !e->reads; });
-    return fmt::format("{}({})", func.path, is_short ? printer.print_list(access) : "...");
-}
-
-std::string describe_order(const Func& func, const Coordinates& used, const Coordinates& written) {
-    if (used == written) return fmt::format("several may update the same {}", describe(func, used));
-    return fmt::format("one may read {} after another writes {}", describe(func, used), describe(func, written));
-}
-
-bool report_race(const Func& func, const Definition& definition, const Nest& nest, const Loop& loop,
-                 const Coordinates& access, Combining combining, Diagnostics& diagnostics) {
-    const std::string message =
-        access == definition.coordinates
-            ? fmt::format("two iterations of `{}` may both update {}, so running them at once would race",
-                          nest.written_name_of(loop), describe(func, access))
-            : fmt::format(
-                  "one iteration of `{}` may read {} where another writes {}, so running them at once would race",
-                  nest.written_name_of(loop), describe(func, access), describe(func, definition.coordinates));
-    diagnostics.error("race", loop.marked_at, message)
-        .note(definition.origin.span, "the update is here")
-        .fix(combining == Combining::Scan
-                 ? "leave this loop serial, since each step needs an earlier one's result"
-                 : "leave this loop serial, or reduce into a func with a dimension for each task or lane, and add "
-                   "those up in a second func");
-    return false;
-}
-
-} // namespace
-
-bool keeps_result(const Func& func, FuncId id, size_t index, const Nest& nest, const Origin& reordered_at,
-                  Diagnostics& diagnostics) {
+bool keeps_result(const Func& func, FuncId id, Nest& nest, Diagnostics& diagnostics) {
+    const size_t index = nest.definition;
     const Definition& definition = func.definitions[index];
     const size_t over_count = definition.over.size();
-    if (over_count == 0) return true;
-    const Update update(func, id, definition);
-    const Combining combining = update.combining();
+    if (over_count == 0 && !nest.atomic) return true;
+    const Update update(id, definition);
+    const Reduction reduction = reduction_in(func, id, definition);
+    if (nest.atomic && !reduction.commutes) return report_atomic(func, nest, reduction, diagnostics);
 
     for (size_t position = 0; position < nest.loops.size(); ++position) {
-        const Loop& loop = nest.loops[position];
-        if (loop.kind == LoopKind::Serial || loop.kind == LoopKind::Unrolled) continue;
-        for (const size_t root : nest.axes[loop.axis].roots)
-            if (const Coordinates* access =
-                    root < over_count ? update.collision(root, fixed_outside(nest, position, over_count)) : nullptr)
-                return report_race(func, definition, nest, loop, *access, combining, diagnostics);
+        Loop& loop = nest.loops[position];
+        for (const size_t root : nest.axes[loop.axis].roots) {
+            if (loop.runs_in_order() || root >= over_count) continue;
+            const Coordinates* access = update.collision(root, fixed_outside(nest, position, over_count));
+            if (access != nullptr && !nest.atomic)
+                return report_race(func, definition, nest, loop, *access, reduction, diagnostics);
+            loop.collides |= access != nullptr;
+        }
     }
 
     std::vector<AxisId> ordered;
-    for (size_t root = 0; root < over_count && combining != Combining::InAnyOrder; ++root)
+    for (size_t root = 0; root < over_count && !reduction.commutes; ++root)
         if (update.collision(root, {}) != nullptr) ordered.push_back(root);
     if (keeps_order(nest, ordered)) return true;
     const std::string name = definition_name(func, index);
-    if (combining == Combining::FloatReduction)
+    if (reduction.rounds)
         diagnostics
-            .error("float-order", reordered_at,
+            .error("float-order", nest.reordered_at,
                    fmt::format("this reorders the float reduction in `{}`, which would change its rounding", name))
             .note(definition.origin.span, "the reduction is here")
             .fix(fmt::format("keep its over loops in order, or declare `approx func {}` to allow it", func.path));
     else
         diagnostics
-            .error("scan-order", reordered_at,
+            .error("scan-order", nest.reordered_at,
                    fmt::format("this reorders the steps of `{}`, whose result depends on their order: {}", name,
                                describe_order(func, *update.collision(ordered[0], {}), definition.coordinates)))
             .note(definition.origin.span, "the update is here")

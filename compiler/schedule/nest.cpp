@@ -1,8 +1,7 @@
 #include "schedule/nest.hpp"
 
 #include "arith/algebra.hpp"
-#include "bounds/variables.hpp"
-#include "schedule/dependence.hpp"
+#include "arith/conditions.hpp"
 
 #include <algorithm>
 #include <fmt/format.h>
@@ -19,14 +18,8 @@ struct Refused {};
 
 class NestBuilder {
 public:
-    NestBuilder(const Func& func, size_t definition, Variables& variables, Diagnostics& diagnostics)
-        : func_(func), definition_(definition), variables_(variables), diagnostics_(diagnostics) {
-        for (const LoopVariable& loop : loops_of(func, func.definitions[definition])) {
-            const AxisId axis = nest_.axes.size();
-            nest_.axes.push_back({loop.name, {axis}, !loop.dimension, std::nullopt});
-            nest_.loops.insert(nest_.loops.begin(), {axis});
-        }
-    }
+    NestBuilder(const Func& func, Nest& nest, Variables& variables, Diagnostics& diagnostics)
+        : func_(func), nest_(nest), variables_(variables), diagnostics_(diagnostics) {}
 
     void apply(const Directive& directive) {
         current_ = &directive;
@@ -34,48 +27,40 @@ public:
         switch (directive.kind) {
         case DirectiveKind::Split: split(find(loops[0]), loops[1], loops[2], factor(0)); break;
         case DirectiveKind::Fuse: fuse(loops[0], loops[1], loops[2]); break;
+        case DirectiveKind::Align: align(); break;
         case DirectiveKind::Reorder: reorder(loops); break;
         case DirectiveKind::Tile: tile(); break;
         case DirectiveKind::Vectorize: vectorize(); break;
         case DirectiveKind::Unroll: mark_inner(LoopKind::Unrolled); break;
         case DirectiveKind::Parallel:
-            if (!directive.sizes.empty()) split_off(find(loops[0]), factor(0), "task");
+            if (!directive.values.empty()) split_off(find(loops[0]), factor(0), "task");
             mark(loops, LoopKind::Parallel);
             break;
         case DirectiveKind::GpuBlocks: mark(loops, LoopKind::Block); break;
         case DirectiveKind::GpuThreads: mark(loops, LoopKind::Thread); break;
+        case DirectiveKind::GpuLanes:
+            mark(loops, LoopKind::Thread);
+            nest_.loops[find(loops[0])].is_lane = true;
+            break;
         case DirectiveKind::GpuTile:
             mark(tile(), LoopKind::Block);
-            mark(std::span(loops).last(directive.sizes.size()), LoopKind::Thread);
+            mark(std::span(loops).last(directive.values.size()), LoopKind::Thread);
             break;
         case DirectiveKind::GpuSingleThread: nest_.single_thread = directive.origin; break;
         case DirectiveKind::Host: nest_.host = directive.origin; break;
+        case DirectiveKind::Atomic: nest_.atomic = directive.origin; break;
+        case DirectiveKind::Partition: nest_.loops[find(loops[0])].partitions = is_true(directive.values[0]); break;
+        case DirectiveKind::Prefetch: nest_.loops[find(loops[0])].prefetches.push_back(&directive); break;
         default: break;
         }
     }
 
-    /// Only the final order counts, so a schedule may pass through one that is not allowed.
-    Nest finish(FuncId id) {
-        if (!keeps_result(func_, id, definition_, nest_, last_reordering_, diagnostics_)) throw Refused{};
-        return std::move(nest_);
-    }
-
 private:
     Origin at(const LoopName& name) const { return {name.span, current_->origin.calls}; }
-    std::string subject() const { return definition_name(func_, definition_); }
+    std::string subject() const { return definition_name(func_, nest_.definition); }
 
     size_t find(const LoopName& name) {
-        if (const auto position = nest_.position_of(name.name)) return *position;
-        const std::vector<std::string> names = nest_.loop_names();
-        const bool was_replaced = std::ranges::find(nest_.axes, name.name, &Axis::name) != nest_.axes.end();
-        const std::string closest = was_replaced ? "" : closest_spelling(name.name, names);
-        diagnostics_
-            .error("unknown-loop", at(name),
-                   fmt::format("`{}` has no loop `{}`{}", subject(), name.name,
-                               was_replaced ? ": an earlier split or fuse replaced it" : ""))
-            .fix(names.empty()     ? "it has no loops at all; an update's are reached with .update(i)"
-                 : closest.empty() ? fmt::format("its loops are, innermost first: {}", fmt::join(names, ", "))
-                                   : fmt::format("did you mean `{}`?", closest));
+        if (const auto position = find_loop(func_, nest_, *current_, name, diagnostics_)) return *position;
         throw Refused{};
     }
 
@@ -93,7 +78,7 @@ private:
     }
 
     Expr factor(size_t i) {
-        const Expr size = variables_.index_of(current_->sizes[i]);
+        const Expr size = variables_.index_of(current_->values[i]);
         if (size->op == Op::Const && size->payload < 1) {
             diagnostics_
                 .error("split-factor", current_->origin, fmt::format("cannot split a loop by {}", size->payload))
@@ -101,6 +86,26 @@ private:
             throw Refused{};
         }
         return max(size, 1);
+    }
+
+    /// The name may be that of a loop that has since been split.
+    void align() {
+        const LoopName& name = current_->loops[0];
+        const auto is_root = [&](const Axis& axis) {
+            return axis.name == name.name && axis.roots == std::set{static_cast<size_t>(&axis - nest_.axes.data())};
+        };
+        const auto root = std::ranges::find_if(nest_.axes, is_root);
+        if (root == nest_.axes.end()) {
+            const Axis& whole = nest_.axes[*nest_.axes[nest_.loops[find(name)].axis].roots.begin()];
+            diagnostics_
+                .error("align-loop", at(name),
+                       fmt::format("`{}` was made by a split or a fuse, so it has no coordinates to align", name.name))
+                .fix(fmt::format("align the loop that it came from: `{}`", whole.name));
+            throw Refused{};
+        }
+        const Expr multiple = factor(0);
+        const Expr offset = current_->values.size() > 1 ? variables_.index_of(current_->values[1]) : multiple * 0;
+        nest_.alignments[root - nest_.axes.begin()] = {multiple, offset};
     }
 
     AxisId add_axis(const LoopName& name, Axis like) {
@@ -129,14 +134,16 @@ private:
     /// Lanes stay with the inner loop, and tasks, blocks and threads with the outer one.
     void split(size_t position, const LoopName& outer_name, const LoopName& inner_name, Expr by) {
         const Loop whole = take(position);
-        const bool is_vector = whole.kind == LoopKind::Vector;
-        const AxisId outer = add_axis(outer_name, nest_.axes[whole.axis]);
-        put(position, {outer, is_vector ? LoopKind::Serial : whole.kind, whole.marked_at});
+        Loop outer = whole;
+        if (whole.kind == LoopKind::Vector) outer.kind = LoopKind::Serial;
+        outer.axis = add_axis(outer_name, nest_.axes[whole.axis]);
+        put(position, outer);
+        const bool keeps_kind = whole.kind == LoopKind::Vector || whole.kind == LoopKind::Unrolled;
         const AxisId inner = add_axis(inner_name, nest_.axes[whole.axis]);
-        const bool keeps_kind = is_vector || whole.kind == LoopKind::Unrolled;
-        put(position + 1, {inner, keeps_kind ? whole.kind : LoopKind::Serial, whole.marked_at});
+        put(position + 1,
+            {inner, keeps_kind ? whole.kind : LoopKind::Serial, whole.marked_at, false, whole.partitions});
         if (by) nest_.axes[inner].extent = by->limits.max;
-        nest_.reshapes.push_back({false, whole.axis, outer, inner, by});
+        nest_.reshapes.push_back({false, whole.axis, outer.axis, inner, by});
     }
 
     /// Splits off an inner loop that no directive can name. The outer one keeps the name.
@@ -152,7 +159,7 @@ private:
         const Loop outer = take(find(outer_name));
         const size_t position = find(inner_name);
         const Loop inner = take(position);
-        if (inner.kind != LoopKind::Serial && outer.kind != LoopKind::Serial && inner.kind != outer.kind) {
+        if (inner.kind != LoopKind::Serial && outer.kind != LoopKind::Serial && !inner.runs_like(outer)) {
             diagnostics_
                 .error("fuse-kinds", current_->origin,
                        fmt::format("`{}` and `{}` are marked to run in different ways, so they cannot be one loop",
@@ -163,11 +170,14 @@ private:
         Axis fused = nest_.axes[inner.axis];
         fused.roots.insert(nest_.axes[outer.axis].roots.begin(), nest_.axes[outer.axis].roots.end());
         fused.is_over |= nest_.axes[outer.axis].is_over;
-        const Loop& marked = inner.kind == LoopKind::Serial ? outer : inner;
-        const AxisId whole = add_axis(name, fused);
-        put(position, {whole, marked.kind, marked.marked_at});
-        nest_.reshapes.push_back({true, whole, outer.axis, inner.axis, {}});
-        last_reordering_ = current_->origin;
+        Loop whole = inner.kind == LoopKind::Serial ? outer : inner;
+        whole.axis = add_axis(name, fused);
+        whole.partitions = inner.partitions && outer.partitions;
+        whole.prefetches = inner.prefetches;
+        whole.prefetches.insert(whole.prefetches.end(), outer.prefetches.begin(), outer.prefetches.end());
+        put(position, whole);
+        nest_.reshapes.push_back({true, whole.axis, outer.axis, inner.axis, {}});
+        nest_.reordered_at = current_->origin;
     }
 
     void reorder(std::span<const LoopName> innermost_first) {
@@ -176,13 +186,13 @@ private:
         std::ranges::sort(to, std::greater{});
         const std::vector<Loop> before = nest_.loops;
         for (size_t i = 0; i < from.size(); ++i) nest_.loops[to[i]] = before[from[i]];
-        if (from != to) last_reordering_ = current_->origin;
+        if (from != to) nest_.reordered_at = current_->origin;
     }
 
     /// The directive names the loops first and their inner loops last. Returns the outer ones, which may lie between.
     std::span<const LoopName> tile() {
         const std::span<const LoopName> names = current_->loops;
-        const size_t rank = current_->sizes.size();
+        const size_t rank = current_->values.size();
         const auto outer = names.subspan(names.size() - 2 * rank, rank);
         const auto inner = names.last(rank);
         find_distinct(names.first(rank));
@@ -195,6 +205,7 @@ private:
 
     void mark(size_t position, LoopKind kind) {
         nest_.loops[position].kind = kind;
+        nest_.loops[position].is_lane = false;
         nest_.loops[position].marked_at = current_->origin;
     }
 
@@ -204,7 +215,7 @@ private:
 
     void mark_inner(LoopKind kind) {
         const size_t position = find(current_->loops[0]);
-        if (current_->sizes.empty()) return mark(position, kind);
+        if (current_->values.empty()) return mark(position, kind);
         const Loop before = nest_.loops[position];
         split_off(position, factor(0), kind == LoopKind::Vector ? "lane" : "copy");
         nest_.loops[position].kind = before.kind;
@@ -214,37 +225,35 @@ private:
     void vectorize() {
         const size_t position = find(current_->loops[0]);
         const std::optional<int64_t> extent = nest_.axes[nest_.loops[position].axis].extent;
-        if (!current_->sizes.empty() || extent.value_or(INT64_MAX) <= longest_whole_vector)
+        if (!current_->values.empty() || extent.value_or(INT64_MAX) <= longest_whole_vector)
             return mark_inner(LoopKind::Vector);
         split_off(position, {}, "lane");
         mark(position + 1, LoopKind::Vector);
     }
 
     const Func& func_;
-    size_t definition_;
+    Nest& nest_;
     Variables& variables_;
     Diagnostics& diagnostics_;
-    Nest nest_;
     const Directive* current_ = nullptr;
-    Origin last_reordering_;
 };
 
-std::optional<Nest> try_building(const Func& func, FuncId id, size_t definition,
-                                 std::span<const Directive* const> directives, Variables& variables,
-                                 Diagnostics& diagnostics) {
-    try {
-        NestBuilder builder(func, definition, variables, diagnostics);
-        for (const Directive* directive : directives) builder.apply(*directive);
-        return builder.finish(id);
-    } catch (const Refused&) {
-        return std::nullopt;
-    }
-}
+/// A definition's loops, or a copy of them that `specialize` made.
+struct Branch {
+    Nest nest;
+    Expr test;
+    std::vector<size_t> specializations;
+};
 
-bool names_over_loop(const Directive& directive, const Definition& definition) {
-    return std::ranges::any_of(directive.loops, [&](const LoopName& loop) {
-        return std::ranges::find(definition.over, loop.name, &OverLoop::name) != definition.over.end();
-    });
+/// The first specialization whose test holds is taken.
+void flatten(std::map<size_t, Branch>& branches, size_t number, Expr reached, std::vector<Nest>& nests) {
+    Branch& branch = branches.at(number);
+    for (const size_t inner : branch.specializations) {
+        flatten(branches, inner, both(reached, branches.at(inner).test), nests);
+        reached = both(reached, negation(branches.at(inner).test));
+    }
+    branch.nest.condition = reached;
+    nests.push_back(std::move(branch.nest));
 }
 
 } // namespace
@@ -264,15 +273,71 @@ std::vector<std::string> Nest::loop_names() const {
 
 bool Nest::has(LoopKind kind) const { return std::ranges::find(loops, kind, &Loop::kind) != loops.end(); }
 
-std::optional<Nest> build_nest(const Func& func, FuncId id, size_t definition,
-                               std::span<const Directive* const> directives, bool is_inherited, Variables& variables,
-                               Diagnostics& diagnostics) {
-    if (!is_inherited) return try_building(func, id, definition, directives, variables, diagnostics);
-    const auto is_barred = [&](const Directive* d) { return names_over_loop(*d, func.definitions[definition]); };
-    Diagnostics lacks_a_loop;
-    if (std::ranges::none_of(directives, is_barred))
-        if (auto nest = try_building(func, id, definition, directives, variables, lacks_a_loop)) return nest;
-    return try_building(func, id, definition, {}, variables, diagnostics);
+bool Nest::is_plain() const {
+    return reshapes.empty() && !single_thread && !host &&
+           std::ranges::all_of(loops, [](const Loop& loop) { return loop.kind == LoopKind::Serial; });
+}
+
+size_t Nest::merged_depth() const {
+    return std::ranges::count_if(loops, [](const Loop& loop) { return loop.contents.sharers > 1; });
+}
+
+Expr Alignment::start_of(const Interval& range, bool is_reversed) const {
+    const Expr phase = is_reversed ? range.min + range.max + 1 - offset : offset;
+    return (range.min - phase) / multiple * multiple + phase;
+}
+
+Nest plain_nest(const Func& func, size_t definition, Graph& graph) {
+    Nest nest{definition, graph.boolean(true), graph.boolean(true)};
+    for (const LoopVariable& loop : loops_of(func, func.definitions[definition])) {
+        const AxisId axis = nest.axes.size();
+        nest.axes.push_back({loop.name, {axis}, !loop.dimension, std::nullopt});
+        nest.loops.insert(nest.loops.begin(), {axis});
+    }
+    return nest;
+}
+
+std::vector<Nest> apply_loop_directives(const Func& func, Nest start, std::span<const Directive* const> directives,
+                                        Variables& variables, Diagnostics& diagnostics) {
+    const Expr always = start.condition;
+    std::map<size_t, Branch> branches{{0, {std::move(start)}}};
+    try {
+        for (const Directive* directive : directives) {
+            Branch& branch = branches.at(directive->subject.branch);
+            NestBuilder(func, branch.nest, variables, diagnostics).apply(*directive);
+            if (directive->kind != DirectiveKind::Specialize) continue;
+            branch.specializations.push_back(directive->result.branch);
+            Branch& copy =
+                branches[directive->result.branch] = {branch.nest, variables.normalize(directive->values[0])};
+            copy.nest.specialized = directive->origin;
+            copy.nest.test = both(copy.nest.test, copy.test);
+        }
+    } catch (const Refused&) {
+        return {};
+    }
+    std::vector<Nest> nests;
+    flatten(branches, 0, always, nests);
+    return nests;
+}
+
+std::optional<size_t> find_loop(const Func& func, const Nest& nest, const Directive& directive, const LoopName& name,
+                                Diagnostics& diagnostics) {
+    if (const auto position = nest.position_of(name.name)) return position;
+    const std::vector<std::string> names = nest.loop_names();
+    const bool was_replaced = std::ranges::find(nest.axes, name.name, &Axis::name) != nest.axes.end();
+    const std::string closest = was_replaced ? "" : closest_spelling(name.name, names);
+    diagnostics
+        .error("unknown-loop", {name.span, directive.origin.calls},
+               fmt::format("`{}` has no loop `{}`{}", definition_name(func, nest.definition), name.name,
+                           was_replaced ? ": an earlier split or fuse replaced it" : ""))
+        .fix(names.empty()     ? "it has no loops at all; an update's are reached with .update(i)"
+             : closest.empty() ? fmt::format("its loops are, innermost first: {}", fmt::join(names, ", "))
+                               : fmt::format("did you mean `{}`?", closest));
+    return std::nullopt;
+}
+
+std::string definition_name(const Func& func, size_t definition) {
+    return definition == 0 ? func.path : fmt::format("{}.update({})", func.path, definition - 1);
 }
 
 } // namespace hlsc

@@ -14,6 +14,7 @@ struct Surroundings {
     const Origin* vector = nullptr;
     const Origin* block = nullptr;
     const Origin* thread = nullptr;
+    const Origin* lane = nullptr; ///< or `gpu_single_thread`, which leaves no lanes either
 
     const Origin* kernel() const { return block != nullptr ? block : thread; }
 
@@ -22,7 +23,8 @@ struct Surroundings {
         if (loop.kind == LoopKind::Vector && kernel() == nullptr) vector = &loop.marked_at;
         if (loop.kind == LoopKind::Block) block = &loop.marked_at;
         if (loop.kind == LoopKind::Thread) thread = &loop.marked_at;
-        if (nest.single_thread && !nest.has(LoopKind::Block)) thread = &*nest.single_thread;
+        if (loop.is_lane) lane = &loop.marked_at;
+        if (nest.single_thread && !nest.has(LoopKind::Block)) thread = lane = &*nest.single_thread;
     }
 };
 
@@ -36,14 +38,14 @@ public:
         if (nest_.host) check_host(*nest_.host);
         if (nest_.single_thread && !nest_.has(LoopKind::Block)) {
             check_launch(*nest_.single_thread, around);
-            around.thread = &*nest_.single_thread;
+            around.thread = around.lane = &*nest_.single_thread;
         }
         int blocks = 0;
         int threads = 0;
         for (const Loop& loop : nest_.loops) {
             if (loop.kind == LoopKind::Parallel) check_parallel(loop.marked_at, around);
             if (loop.kind == LoopKind::Block) check_block(loop.marked_at, around, ++blocks);
-            if (loop.kind == LoopKind::Thread) check_thread(loop.marked_at, around, ++threads);
+            if (loop.kind == LoopKind::Thread) check_thread(loop, around, loop.is_lane ? threads : ++threads);
             around.enter(nest_, loop);
         }
     }
@@ -89,12 +91,17 @@ private:
                "fuse two of them");
     }
 
-    void check_thread(const Origin& origin, const Surroundings& around, int count) {
+    void check_thread(const Loop& loop, const Surroundings& around, int count) {
+        const Origin& origin = loop.marked_at;
         check_launch(origin, around);
-        refuse(origin, outside_.thread, "cannot have thread loops, because it is computed by a single thread",
-               "compute it at a block loop, or remove gpu_threads");
+        refuse(origin, loop.is_lane ? outside_.lane : outside_.thread,
+               "cannot have thread loops, because it is computed by a single thread",
+               loop.is_lane ? "compute it outside the lane loop, or remove gpu_lanes"
+                            : "compute it at a block loop, or remove gpu_threads");
         refuse(origin, nest_.single_thread ? &*nest_.single_thread : nullptr,
                "cannot both run on a single thread and have thread loops", "remove gpu_single_thread() or gpu_threads");
+        refuse(origin, around.lane, "cannot have a thread or lane loop inside a lane loop",
+               "keep one lane loop, and reorder it inside the thread loops");
         refuse(origin, count > gpu_dimensions ? &origin : nullptr, "has more than three thread loops",
                "fuse two of them");
     }
@@ -111,17 +118,17 @@ private:
 void check_nesting(const Schedule& schedule, FuncId id, const Path& path, Device device, Diagnostics& diagnostics) {
     Surroundings outside;
     for (const Site& site : path) {
-        const Nest& nest = schedule.of[site.func].nests[site.definition];
+        const Nest& nest = schedule.nest_at(site);
         outside.enter(nest, nest.loops[site.position]);
     }
     const Func& func = schedule.funcs[id];
-    for (size_t k = 0; k < func.definitions.size(); ++k) {
-        const Nest& nest = schedule.of[id].nests[k];
+    for (const Nest& nest : schedule.of[id].nests) {
+        const size_t k = nest.definition;
         const std::string name = definition_name(func, k);
         NestingCheck(nest, name, outside, diagnostics).run();
         if (device == Device::Cuda && path.empty() && !nest.uses_gpu() && !nest.host)
             diagnostics
-                .warning("runs-on-host", func.definitions[k].origin,
+                .warning("runs-on-host", nest.specialized.value_or(func.definitions[k].origin),
                          fmt::format("`{}` has no GPU loops, so it runs on the host, with copies", name))
                 .fix(fmt::format("schedule it with gpu_tile, or write {0}.gpu_single_thread() or {0}.host()", name));
     }

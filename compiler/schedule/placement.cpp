@@ -9,12 +9,28 @@
 namespace hlsc {
 namespace {
 
-bool same_nest(const Site& a, const Site& b) { return a.func == b.func && a.definition == b.definition; }
-
 Path prefix(const Path& path, size_t length) { return {path.begin(), path.begin() + static_cast<ptrdiff_t>(length)}; }
 
 /// For each path to a use of a func, the stored func that uses it there.
 using Uses = std::map<Path, FuncId>;
+
+Path followed_by(Path path, const Nest& nest) {
+    for (const Loop& loop : nest.loops) path.push_back(loop.site);
+    return path;
+}
+
+/// Between a definition's block loops or its thread loops there is no place of its own. The first means a whole block,
+/// as the innermost block loop does, and the second is shared by the threads, as outside them all. Returns how many of
+/// the nest's loops are around the place.
+size_t settle(const Nest& nest, size_t position) {
+    for (const LoopKind kind : {LoopKind::Block, LoopKind::Thread}) {
+        const auto is_kind = [&](const Loop& loop) { return loop.kind == kind && !loop.is_lane; };
+        const size_t first = std::ranges::find_if(nest.loops, is_kind) - nest.loops.begin();
+        const size_t end = std::find_if(nest.loops.rbegin(), nest.loops.rend(), is_kind).base() - nest.loops.begin();
+        if (first <= position && position + 1 < end) return kind == LoopKind::Block ? end : first;
+    }
+    return position + 1;
+}
 
 Path common_prefix(const Uses& uses) {
     const Path& first = uses.begin()->first;
@@ -38,7 +54,7 @@ public:
         if (!find_paths(func, written.compute)) return false;
         for (const Path& path : paths_[func]) {
             const std::optional<size_t> stored_inside = storage_depth(func, path, written.store);
-            if (!stored_inside) return false;
+            if (!stored_inside || !hoist_storage(func, path, *stored_inside, written.hoist)) return false;
             record(func, path, *stored_inside);
         }
         return true;
@@ -47,58 +63,81 @@ public:
     std::vector<std::set<Path>> take_paths() { return std::move(paths_); }
 
 private:
-    const Nest& nest_at(const Site& site) const { return schedule_.of[site.func].nests[site.definition]; }
-    Loop& loop_at(const Site& site) const {
-        return schedule_.of[site.func].nests[site.definition].loops[site.position];
+    const Nest& nest_at(const Site& site) const { return schedule_.nest_at(site); }
+    Loop& loop_at(const Site& site) const { return schedule_.loop_at(site); }
+    Contents& contents_at(const Path& path, size_t depth) const {
+        return depth == 0 ? schedule_.root : loop_at(path[depth - 1]).contents;
     }
     const std::string& name_of(FuncId func) const { return schedule_.funcs[func].path; }
 
     std::string spell(const Site& site) const {
-        return fmt::format("{}, {}", definition_name(schedule_.funcs[site.func], site.definition),
+        return fmt::format("{}, {}", schedule_.name_of({site.func, site.nest}),
                            nest_at(site).written_name_of(loop_at(site)));
     }
 
-    /// Between a definition's block loops or its thread loops there is no place of its own. The first means a whole
-    /// block, as the innermost block loop does, and the second is shared by the threads, as outside them all.
-    size_t settle(const Path& path, size_t depth) const {
-        if (depth == 0) return 0;
-        const Site site = path[depth - 1];
-        const size_t start = depth - 1 - site.position;
-        const std::vector<Loop>& loops = nest_at(site).loops;
-        for (const LoopKind kind : {LoopKind::Block, LoopKind::Thread}) {
-            const size_t first = std::ranges::find(loops, kind, &Loop::kind) - loops.begin();
-            const size_t end =
-                std::ranges::find(loops.rbegin(), loops.rend(), kind, &Loop::kind).base() - loops.begin();
-            if (first <= site.position && site.position + 1 < end)
-                return std::min(start + (kind == LoopKind::Block ? end : first), path.size());
+    /// The `directive`s that name each loop on the path.
+    std::string list_places(std::string_view directive, const Path& path) const {
+        std::string places = fmt::format("{}_root()", directive.substr(0, directive.rfind("_at")));
+        for (const Site& site : path)
+            if (nest_at(site).can_name(loop_at(site))) places += fmt::format(", {}({})", directive, spell(site));
+        return places;
+    }
+
+    /// The nests of `host` whose loops the path enters, and how many loops are around each.
+    std::vector<std::pair<const Nest*, size_t>> nests_on(const Path& path, FuncRef host) const {
+        std::vector<std::pair<const Nest*, size_t>> found;
+        for (const Nest& nest : schedule_.of[host.func].nests) {
+            if (nest.loops.empty() || (host.update && host.definition() != nest.definition)) continue;
+            const auto start = std::ranges::find(path, nest.loops[0].site);
+            if (start != path.end()) found.emplace_back(&nest, start - path.begin());
         }
-        return depth;
+        return found;
     }
 
     /// How many of the path's loops are around the place that `directive` names, if that is on the path.
     std::optional<size_t> depth_on(const Path& path, const Directive& directive) const {
-        if (!directive.other) return 0;
-        const FuncRef host = *directive.other;
-        for (size_t i = 0; i < path.size(); ++i) {
-            const Site& site = path[i];
-            if (site.func != host.func || (host.update && host.definition() != site.definition)) continue;
-            const std::optional<size_t> position = nest_at(site).position_of(directive.loops[0].name);
-            if (!position) return std::nullopt;
+        if (directive.funcs.empty()) return 0;
+        for (const auto& [nest, start] : nests_on(path, directive.funcs[0])) {
+            const std::optional<size_t> position = nest->position_of(directive.loops[0].name);
+            if (!position) continue;
             // A consumer may have settled further out than the loop that both name.
-            Path whole = prefix(path, i);
-            for (size_t p = 0; p < nest_at(site).loops.size(); ++p) whole.push_back({site.func, site.definition, p});
-            const size_t depth = settle(whole, i + *position + 1);
-            const bool is_on_path = depth <= path.size() && (depth == 0 || path[depth - 1] == whole[depth - 1]);
-            return is_on_path ? std::optional(depth) : std::nullopt;
+            const size_t inside = settle(*nest, *position);
+            const size_t depth = start + inside;
+            if (depth <= path.size() && (inside == 0 || path[depth - 1] == nest->loops[inside - 1].site)) return depth;
         }
         return std::nullopt;
+    }
+
+    /// A func that only one definition uses goes into each of its specializations.
+    void place_at_innermost_use(FuncId func, const Uses& uses) {
+        const Path common = common_prefix(uses);
+        std::map<Site, Uses> by_nest;
+        std::set<std::pair<FuncId, size_t>> definitions;
+        for (const auto& use : uses) {
+            if (use.first.size() == common.size()) return void(paths_[func].insert(hoisted(func, common)));
+            const Site& next = use.first[common.size()];
+            by_nest[next].insert(use);
+            definitions.emplace(next.func, nest_at(next).definition);
+        }
+        if (definitions.size() > 1) return void(paths_[func].insert(hoisted(func, common)));
+        for (const auto& [site, part] : by_nest) place_at_innermost_use(func, part);
+
+        // One that was hoisted out of a specialization serves them all.
+        const auto is_outside = [&](const Path& path) {
+            return path.size() <= common.size() && std::ranges::equal(path, prefix(common, path.size()));
+        };
+        const auto outside = std::ranges::find_if(paths_[func], is_outside);
+        if (outside == paths_[func].end()) return;
+        const Path kept = *outside;
+        std::erase_if(paths_[func],
+                      [&](const Path& path) { return path.size() > kept.size() && prefix(path, kept.size()) == kept; });
     }
 
     bool find_paths(FuncId func, const Directive* compute) {
         if (variables_.pipeline().is_output(func)) {
             paths_[func].insert(Path{});
         } else if (compute == nullptr) {
-            paths_[func].insert(hoisted(func, common_prefix(uses_[func])));
+            place_at_innermost_use(func, uses_[func]);
         } else {
             for (const auto& [use, user] : uses_[func]) {
                 const std::optional<size_t> depth = depth_on(use, *compute);
@@ -110,41 +149,67 @@ private:
     }
 
     bool refuse_compute_at(FuncId func, const Directive& compute, const Path& use, FuncId user) {
-        const FuncId host = compute.other->func;
+        const FuncId host = compute.funcs[0].func;
         const std::string& loop = compute.loops[0].name;
-        const auto in_host = std::ranges::find(use, host, &Site::func);
-        const bool lacks_loop = in_host != use.end() && !nest_at(*in_host).position_of(loop);
+        const auto nests = nests_on(use, {host});
+        const Nest* lacking = !nests.empty() && !nests[0].first->position_of(loop) ? nests[0].first : nullptr;
         const std::string message =
             !schedule_.of[host].is_stored
                 ? fmt::format("`{}` has no loops to compute `{}` in, because it is not computed anywhere itself",
                               name_of(host), name_of(func))
-            : lacks_loop ? fmt::format("`{}` has no loop `{}` to compute `{}` in",
-                                       definition_name(schedule_.funcs[host], in_host->definition), loop, name_of(func))
-                         : fmt::format("`{}` cannot be computed in that loop, because `{}` uses it outside the loop",
-                                       name_of(func), name_of(user));
-        std::vector<std::string> places{"compute_root()"};
-        for (const Site& site : common_prefix(uses_[func]))
-            if (nest_at(site).can_name(loop_at(site))) places.push_back(fmt::format("compute_at({})", spell(site)));
-        const std::string closest = lacks_loop ? closest_spelling(loop, nest_at(*in_host).loop_names()) : "";
-        diagnostics_.error("compute-place", compute.origin, message)
-            .fix(fmt::format("{}these places are around all its uses: {}",
-                             closest.empty() ? "" : "did you mean `" + closest + "`? Otherwise, ",
-                             fmt::join(places, ", ")));
+            : lacking != nullptr
+                ? fmt::format("{}`{}` has no loop `{}` to compute `{}` in",
+                              lacking->specialized ? "a specialization of " : "",
+                              definition_name(schedule_.funcs[host], lacking->definition), loop, name_of(func))
+                : fmt::format("`{}` cannot be computed in that loop, because `{}` uses it outside the loop",
+                              name_of(func), name_of(user));
+        const std::string closest = lacking != nullptr ? closest_spelling(loop, lacking->loop_names()) : "";
+        Diagnostic& error = diagnostics_.error("compute-place", compute.origin, message);
+        if (lacking != nullptr && lacking->specialized) error.note(lacking->specialized->span, "it is made here");
+        if (lacking == nullptr) note_use(error, func, user);
+        error.fix(fmt::format("{}these places are around all its uses: {}",
+                              closest.empty() ? "" : "did you mean `" + closest + "`? Otherwise, ",
+                              list_places("compute_at", places_around(uses_[func]))));
         return false;
+    }
+
+    /// The loops that are around every use. A loop that each specialization has counts as one.
+    Path places_around(const Uses& uses) const {
+        const auto same_name = [&](const Site& a, const Site& b) { return spell(a) == spell(b); };
+        Path places = uses.begin()->first;
+        for (const auto& [use, user] : uses)
+            places.erase(std::ranges::mismatch(places, use, same_name).in1, places.end());
+        return places;
+    }
+
+    /// Points at the call by which `user` reaches the func, perhaps through inlined ones.
+    void note_use(Diagnostic& error, FuncId func, FuncId user) const {
+        const Pipeline& pipeline = variables_.pipeline();
+        std::vector<FuncId> callers{user};
+        for (size_t i = 0; i < callers.size(); ++i)
+            for (const Definition& definition : pipeline.funcs[callers[i]].definitions)
+                for (const Expr call : accesses_in(definition.expressions())) {
+                    const FuncId callee = Callee::of(call).func;
+                    if (callee == func)
+                        return void(error.note(pipeline.origin_of(call, definition.origin).span, "the use is here"));
+                    if (!schedule_.of[callee].is_stored && std::ranges::count(callers, callee) == 0)
+                        callers.push_back(callee);
+                }
     }
 
     /// The `loops_of` the definition at the end of `path` that the func's region depends on.
     std::set<size_t> roots_that_matter(FuncId func, const Site& site) const {
         const Func& host = variables_.pipeline().funcs[site.func];
+        const Definition& definition = host.definitions[nest_at(site).definition];
         Graph& graph = *variables_.pipeline().graph;
         std::vector<Expr> points;
         Box loops{graph.boolean(true), {}};
-        for (const LoopVariable& loop : loops_of(host, host.definitions[site.definition])) {
+        for (const LoopVariable& loop : loops_of(host, definition)) {
             points.push_back(graph.variable(loop.name, types::index, Limits::of(types::i32)));
             loops.dims.push_back({points.back(), points.back()});
         }
         Demands demands;
-        add_reads(variables_, site.func, host.definitions[site.definition], loops, demands);
+        add_reads(variables_, site.func, definition, loops, demands);
         for (const FuncId other : std::views::reverse(schedule_.order)) {
             if (other == func) break;
             if (demands.contains(other))
@@ -162,32 +227,35 @@ private:
     Path hoisted(FuncId func, Path path) const {
         while (!path.empty()) {
             const Site innermost = path.back();
-            const std::set<size_t> roots = roots_that_matter(func, innermost);
-            for (size_t depth = path.size(); depth > 0 && same_nest(path[depth - 1], innermost); --depth) {
-                const Site& site = path[depth - 1];
+            const Nest& nest = nest_at(innermost);
+            const size_t start = path.size() - innermost.position - 1;
+            const bool is_shared = loop_at(innermost).contents.sharers > 1;
+            const std::set<size_t> roots = is_shared ? std::set<size_t>() : roots_that_matter(func, innermost);
+            for (size_t position = innermost.position + 1; position-- > 0;) {
                 const auto matters = [&](size_t root) { return roots.contains(root); };
-                if (std::ranges::any_of(nest_at(site).axes[loop_at(site).axis].roots, matters))
-                    return prefix(path, settle(path, depth));
+                if (is_shared || std::ranges::any_of(nest.axes[nest.loops[position].axis].roots, matters))
+                    return prefix(path, std::min(start + settle(nest, position), path.size()));
             }
-            path.resize(path.size() - innermost.position - 1);
+            path.resize(start);
         }
         return path;
+    }
+
+    std::optional<size_t> depth_around(FuncId func, const Path& path, const Directive& directive) const {
+        // The path may have settled outside the loop that both directives name, but a use is still inside it.
+        const auto use = uses_[func].lower_bound(path);
+        return depth_on(use != uses_[func].end() ? use->first : path, directive);
     }
 
     /// How many of the loops on `path` are outside the func's storage.
     std::optional<size_t> storage_depth(FuncId func, const Path& path, const Directive* store) const {
         if (store == nullptr) return path.size();
-        // The path may have settled outside the loop that both directives name, but a use is still inside it.
-        const auto use = uses_[func].lower_bound(path);
-        const std::optional<size_t> depth = depth_on(use != uses_[func].end() ? use->first : path, *store);
+        const std::optional<size_t> depth = depth_around(func, path, *store);
         if (!depth || *depth > path.size()) {
-            std::vector<std::string> places{"store_root()"};
-            for (const Site& site : path)
-                if (nest_at(site).can_name(loop_at(site))) places.push_back(fmt::format("store_at({})", spell(site)));
             diagnostics_
                 .error("store-place", store->origin,
                        fmt::format("`{}` must be stored at or outside the loop that it is computed in", name_of(func)))
-                .fix(fmt::format("it can be stored at: {}", fmt::join(places, ", ")));
+                .fix(fmt::format("it can be stored at: {}", list_places("store_at", path)));
             return std::nullopt;
         }
         for (size_t i = path.size(); i-- > *depth;) {
@@ -207,22 +275,44 @@ private:
         return depth;
     }
 
+    bool hoist_storage(FuncId func, const Path& path, size_t stored_inside, const Directive* hoist) {
+        if (hoist == nullptr) return true;
+        size_t outermost = stored_inside;
+        while (outermost > 0 && loop_at(path[outermost - 1]).runs_in_order()) --outermost;
+        const std::optional<size_t> depth = depth_around(func, path, *hoist);
+        if (depth && outermost <= *depth && *depth <= stored_inside) {
+            contents_at(path, *depth).hoisted.insert(func);
+            return true;
+        }
+
+        const bool crosses = depth && *depth < outermost;
+        Diagnostic& error = diagnostics_.error(
+            "hoist-place", hoist->origin,
+            crosses
+                ? fmt::format("the iterations of `{}` run at once, so each needs its own storage for `{}`",
+                              nest_at(path[outermost - 1]).written_name_of(loop_at(path[outermost - 1])), name_of(func))
+                : fmt::format("the storage of `{}` can be hoisted only to a loop around it", name_of(func)));
+        if (crosses) error.note(loop_at(path[outermost - 1]).marked_at.span, "the loop is marked here");
+        const std::string places =
+            list_places("hoist_storage", {path.begin() + static_cast<ptrdiff_t>(std::max<size_t>(outermost, 1) - 1),
+                                          path.begin() + static_cast<ptrdiff_t>(stored_inside)});
+        const size_t after_root = places.find(", ");
+        error.fix(outermost == 0                    ? "it can go to: " + places
+                  : after_root == std::string::npos ? "remove the directive"
+                                                    : "it can go to: " + places.substr(after_root + 2));
+        return false;
+    }
+
     void record(FuncId func, const Path& path, size_t stored_inside) {
-        for (const Site& site : path) loop_at(site).inside.insert(func);
-        if (path.empty()) {
-            schedule_.at_root.insert(schedule_.at_root.begin(), func);
-        } else if (std::vector<Placed>& placed = loop_at(path.back()).placed;
-                   placed.empty() || placed[0].func != func) {
-            const size_t nest_start = path.size() - 1 - path.back().position;
+        for (const Site& site : path) loop_at(site).contents.inside.insert(func);
+        if (std::vector<Placed>& placed = contents_at(path, path.size()).placed;
+            placed.empty() || placed[0].func != func) {
+            const size_t nest_start = path.empty() ? 0 : path.size() - 1 - path.back().position;
             placed.insert(placed.begin(), {func, std::max(stored_inside, nest_start) - nest_start});
         }
-        const std::vector<Definition>& definitions = variables_.pipeline().funcs[func].definitions;
-        for (size_t k = 0; k < definitions.size(); ++k) {
-            Path use = path;
-            for (size_t p = 0; p < schedule_.of[func].nests[k].loops.size(); ++p) use.push_back({func, k, p});
-            for (const FuncId callee : callees_of(definitions[k]))
-                if (callee != func) uses_[callee].emplace(use, func);
-        }
+        for (const Nest& nest : schedule_.of[func].nests)
+            for (const FuncId callee : callees_of(variables_.pipeline().funcs[func].definitions[nest.definition]))
+                if (callee != func) uses_[callee].emplace(followed_by(path, nest), func);
     }
 
     Schedule& schedule_;

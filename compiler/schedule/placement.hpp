@@ -5,14 +5,6 @@
 
 namespace hlsc {
 
-/// One loop of one definition.
-struct Site {
-    FuncId func;
-    size_t definition;
-    size_t position;
-    auto operator<=>(const Site&) const = default;
-};
-
 /// The loops around a point in the program, outermost first.
 using Path = std::vector<Site>;
 
@@ -20,6 +12,7 @@ using Path = std::vector<Site>;
 struct WrittenPlacement {
     const Directive* compute = nullptr;
     const Directive* store = nullptr;
+    const Directive* hoist = nullptr;
 };
 
 /// Puts each stored func into its loops, and returns by FuncId the paths to where it is computed. Empty if an error was

@@ -1,36 +1,59 @@
 #include "schedule/print.hpp"
 
 #include "ir/print.hpp"
-#include "schedule/schedule.hpp"
+#include "schedule/nest.hpp"
 
 #include <fmt/format.h>
 
 namespace hlsc {
 namespace {
 
-std::string call_source(const Pipeline& pipeline, const Directive& directive) {
-    const ExprPrinter printer([](Expr) { return std::string(); });
-    std::vector<std::string> arguments;
-    if (directive.other)
-        arguments.push_back(definition_name(pipeline.funcs[directive.other->func], directive.other->definition()));
-    for (const LoopName& loop : directive.loops) arguments.push_back(loop.name);
-    for (const Expr size : directive.sizes) arguments.push_back(printer.print(size));
-    return fmt::format(".{}({})", syntax_of(directive.kind).name, fmt::join(arguments, ", "));
-}
+class SchedulePrinter {
+public:
+    explicit SchedulePrinter(const Pipeline& pipeline) : pipeline_(pipeline) {}
+
+    std::string take_text() { return std::move(text_) + (chain_.empty() ? "" : ";"); }
+
+    void add(const Directive& directive) {
+        const std::string subject = directive.scalar ? expressions_.print(directive.scalar) : spell(directive.subject);
+        const std::string call = call_source(directive);
+        const bool is_let = directive.kind == DirectiveKind::Rfactor;
+        if (subject != chain_ || is_let) text_ += chain_.empty() ? "\n    " : ";\n    ";
+        if (is_let) text_ += fmt::format("let {} = ", spell(directive.result));
+        text_ += (subject != chain_ || is_let ? subject : "") + call;
+        if (directive.kind == DirectiveKind::Specialize) specializations_[directive.result] = subject + call;
+        chain_ = is_let || directive.kind == DirectiveKind::Estimate ? ";" : spell(directive.result);
+    }
+
+private:
+    /// Asking for a wrapper or a specialization again gives the same one, so the call is its name.
+    std::string spell(FuncRef ref) const {
+        return ref.branch != 0 ? specializations_.at(ref)
+                               : definition_name(pipeline_.funcs[ref.func], ref.definition());
+    }
+
+    std::string call_source(const Directive& directive) const {
+        std::vector<std::string> arguments;
+        for (const FuncRef func : directive.funcs) arguments.push_back(spell(func));
+        for (const LoopName& loop : directive.loops) arguments.push_back(loop.name);
+        for (const Expr value : directive.values) arguments.push_back(expressions_.print(value));
+        if (directive.memory) arguments.emplace_back(memory_names[static_cast<int>(*directive.memory)]);
+        return fmt::format(".{}({})", syntax_of(directive.kind).name, fmt::join(arguments, ", "));
+    }
+
+    const Pipeline& pipeline_;
+    ExprPrinter expressions_{[](Expr) { return std::string(); }};
+    std::map<FuncRef, std::string> specializations_;
+    std::string text_, chain_;
+};
 
 } // namespace
 
 std::string schedule_source(const Pipeline& pipeline, const std::vector<Directive>& directives, Device device) {
-    std::string text = fmt::format("schedule {} for {} {{", pipeline.name, device == Device::Cuda ? "cuda" : "cpu");
-    std::string chain;
-    for (const Directive& directive : directives) {
-        const std::string subject =
-            definition_name(pipeline.funcs[directive.subject.func], directive.subject.definition());
-        if (subject != chain) text += (chain.empty() ? "\n    " : ";\n    ") + subject;
-        chain = subject;
-        text += call_source(pipeline, directive);
-    }
-    return text + (chain.empty() ? "\n}\n" : ";\n}\n");
+    SchedulePrinter printer(pipeline);
+    for (const Directive& directive : directives) printer.add(directive);
+    return fmt::format("schedule {} for {} {{{}\n}}\n", pipeline.name, device == Device::Cuda ? "cuda" : "cpu",
+                       printer.take_text());
 }
 
 } // namespace hlsc

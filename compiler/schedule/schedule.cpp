@@ -1,11 +1,14 @@
 #include "schedule/schedule.hpp"
 
 #include "bounds/indexed.hpp"
-#include "schedule/nest.hpp"
+#include "schedule/dependence.hpp"
+#include "schedule/merging.hpp"
 #include "schedule/nesting.hpp"
+#include "schedule/placement.hpp"
+#include "schedule/prefetches.hpp"
 
 #include <algorithm>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace hlsc {
 namespace {
@@ -13,24 +16,35 @@ namespace {
 /// What was written for one func.
 struct Written {
     std::vector<std::vector<const Directive*>> loop_directives; ///< by definition
-    const Directive* first_loop_directive = nullptr;
+    std::set<size_t> factored;                                  ///< the definitions that had an rfactor
+    const Directive* needs_storage = nullptr;                   ///< the first that an inlined func cannot take
 };
 
-bool needs_gpu(DirectiveKind kind) {
-    return kind == DirectiveKind::GpuBlocks || kind == DirectiveKind::GpuThreads || kind == DirectiveKind::GpuTile ||
-           kind == DirectiveKind::GpuSingleThread;
+bool needs_gpu(const Directive& directive) {
+    using enum DirectiveKind;
+    constexpr DirectiveKind kinds[] = {GpuBlocks, GpuThreads, GpuLanes, GpuTile, GpuSingleThread};
+    return std::ranges::count(kinds, directive.kind) > 0 || directive.memory == Memory::Shared;
+}
+
+bool names_over_loop(const Directive& directive, const Definition& definition) {
+    return std::ranges::any_of(directive.loops, [&](const LoopName& loop) {
+        return std::ranges::find(definition.over, loop.name, &OverLoop::name) != definition.over.end();
+    });
 }
 
 class Scheduler {
 public:
-    Scheduler(const Pipeline& pipeline, const Bounds& bounds, Device device, Diagnostics& diagnostics)
-        : pipeline_(pipeline), bounds_(bounds), device_(device), diagnostics_(diagnostics),
-          errors_before_(diagnostics.error_count()), placements_(pipeline.funcs.size()) {
-        schedule_.funcs = indexed_funcs(pipeline, bounds);
-        schedule_.of.resize(pipeline.funcs.size());
-        schedule_.order = pipeline.producers_first();
-        for (const Func& func : pipeline.funcs)
+    Scheduler(const Extended& algorithm, Device device, Diagnostics& diagnostics)
+        : algorithm_(algorithm), pipeline_(algorithm.pipeline), variables_(*algorithm.bounds.variables),
+          device_(device), diagnostics_(diagnostics), errors_before_(diagnostics.error_count()),
+          placements_(pipeline_.funcs.size()) {
+        schedule_.funcs = indexed_funcs(pipeline_, algorithm.bounds);
+        schedule_.order = pipeline_.producers_first();
+        in_use_.insert(schedule_.order.begin(), schedule_.order.end());
+        for (const Func& func : pipeline_.funcs) {
+            schedule_.of.push_back({.storage = plain_storage(func)});
             written_.push_back({{func.definitions.size(), std::vector<const Directive*>()}});
+        }
     }
 
     std::optional<Schedule> run(const std::vector<Directive>& directives) {
@@ -40,11 +54,13 @@ public:
             decide_storage(func);
             if (schedule_.of[func].is_stored) build_nests(func);
         }
-        if (failed()) return std::nullopt;
-        const auto paths = place_funcs(schedule_, placements_, *bounds_.variables, diagnostics_);
-        if (failed()) return std::nullopt;
+        if (failed() || !merge_nests(schedule_, merges_, diagnostics_)) return std::nullopt;
+        const auto paths = place_funcs(schedule_, placements_, variables_, diagnostics_);
+        if (failed() || !check_merged_places(schedule_, merges_, paths, diagnostics_)) return std::nullopt;
+        share_contents(schedule_);
         for (const FuncId func : schedule_.order)
             for (const Path& path : paths[func]) check_nesting(schedule_, func, path, device_, diagnostics_);
+        check_prefetches(schedule_, paths, diagnostics_);
         if (failed()) return std::nullopt;
         return std::move(schedule_);
     }
@@ -54,95 +70,130 @@ private:
 
     bool applies(const Directive& directive) {
         const Func& func = pipeline_.funcs[directive.subject.func];
-        const std::string_view name = syntax_of(directive.kind).name;
-        if (device_ != Device::Cuda && needs_gpu(directive.kind))
-            diagnostics_.error("needs-gpu", directive.origin, fmt::format("{} needs the cuda target", name))
+        const DirectiveSyntax& syntax = syntax_of(directive.kind);
+        if (directive.kind == DirectiveKind::Estimate) return false;
+        if (device_ != Device::Cuda && needs_gpu(directive))
+            diagnostics_
+                .error("needs-gpu", directive.origin,
+                       fmt::format("{} needs the cuda target", directive.memory ? "shared memory" : syntax.name))
                 .fix(fmt::format("move it into `schedule {} for cuda`", pipeline_.name));
-        else if (std::ranges::find(schedule_.order, directive.subject.func) == schedule_.order.end())
+        else if (directive.kind == DirectiveKind::In || directive.kind == DirectiveKind::CloneIn)
+            return false;
+        else if (!in_use_.contains(directive.subject.func) && !func.is_input())
             diagnostics_
                 .warning("schedule-unused", directive.origin,
                          fmt::format("no output uses `{}`, so it is never computed", func.path))
                 .fix("remove the directive");
         else
-            return true;
+            return syntax.topic != Topic::Hint;
         return false;
     }
 
     void file(const Directive& directive) {
+        using enum DirectiveKind;
         const FuncId func = directive.subject.func;
+        const size_t definition = directive.subject.definition();
+        Written& written = written_[func];
         switch (directive.kind) {
-        case DirectiveKind::ComputeRoot:
-        case DirectiveKind::ComputeAt:
-        case DirectiveKind::ComputeInline: placements_[func].compute = &directive; break;
-        case DirectiveKind::StoreRoot:
-        case DirectiveKind::StoreAt: placements_[func].store = &directive; break;
+        case ComputeRoot:
+        case ComputeAt:
+        case ComputeInline: placements_[func].compute = &directive; return;
+        case StoreRoot:
+        case StoreAt: placements_[func].store = &directive; break;
+        case HoistStorage:
+        case HoistStorageRoot: placements_[func].hoist = &directive; break;
+        case ComputeWith: merges_.push_back(&directive); break;
+        case Rfactor:
+            written.loop_directives.at(definition).clear(); // the first nest has them
+            written.factored.insert(definition);
+            break;
         default:
-            written_[func].loop_directives.at(directive.subject.definition()).push_back(&directive);
-            if (written_[func].first_loop_directive == nullptr) written_[func].first_loop_directive = &directive;
+            if (syntax_of(directive.kind).topic == Topic::Loops)
+                written.loop_directives.at(definition).push_back(&directive);
+            else
+                apply_storage_directive(directive, pipeline_.funcs[func], pipeline_.parameter_of(func),
+                                        schedule_.of[func].storage, diagnostics_);
         }
+        if (written.needs_storage == nullptr) written.needs_storage = &directive;
     }
 
     void decide_storage(FuncId id) {
         const Func& func = pipeline_.funcs[id];
-        auto& [compute, store] = placements_[id];
+        if (func.is_input()) return;
+        auto& [compute, store, hoist] = placements_[id];
         if (pipeline_.is_output(id))
-            for (const Directive* directive : {compute, store})
-                if (directive != nullptr && directive->kind != DirectiveKind::ComputeRoot &&
-                    directive->kind != DirectiveKind::StoreRoot)
+            for (const Directive* directive : {compute, store, hoist})
+                if (directive != nullptr &&
+                    (!directive->funcs.empty() || directive->kind == DirectiveKind::ComputeInline))
                     diagnostics_
                         .error("output-placement", directive->origin,
                                fmt::format("`{}` is an output, so it is computed and stored at the root", func.path))
                         .fix("remove the directive, or place a func of its own that the output copies");
+
         // A func with updates has no inlined form. The nearest thing is where it goes when it is not placed.
         if (compute != nullptr && compute->kind == DirectiveKind::ComputeInline) compute = nullptr;
         schedule_.of[id].is_stored = compute != nullptr || func.has_updates() || pipeline_.is_output(id);
-
-        const Directive* needs_loops = store != nullptr ? store : written_[id].first_loop_directive;
-        if (!schedule_.of[id].is_stored && needs_loops != nullptr)
+        if (const Directive* directive = written_[id].needs_storage;
+            directive != nullptr && !schedule_.of[id].is_stored)
             diagnostics_
-                .error("inlined", needs_loops->origin,
+                .error("inlined", directive->origin,
                        fmt::format("`{}` is inlined, so it has no loops or storage for {} to apply to", func.path,
-                                   syntax_of(needs_loops->kind).name))
+                                   syntax_of(directive->kind).name))
                 .fix(fmt::format("place it with {0}.compute_root() or {0}.compute_at(...)", func.path));
-        if (compute != nullptr && bounds_.unbounded_at.contains(id))
+        if (compute != nullptr && algorithm_.bounds.unbounded_at.contains(id))
             diagnostics_
-                .error("unbounded-stored", bounds_.unbounded_at.at(id),
+                .error("unbounded-stored", algorithm_.bounds.unbounded_at.at(id),
                        fmt::format("this coordinate can be any i32, so `{}` cannot be stored", func.path))
                 .note(compute->origin.span, "the schedule stores it here")
                 .fix(fmt::format("limit the coordinate with clamp(..., lowest, highest), or leave `{}` inlined",
                                  func.path));
     }
 
+    /// Empty if an error was reported. Only the final order counts, so directives may pass through an illegal one.
+    std::vector<Nest> try_nests(FuncId id, const Nest& start, std::span<const Directive* const> directives,
+                                Diagnostics& diagnostics) {
+        const Func& func = schedule_.funcs[id];
+        std::vector<Nest> nests = apply_loop_directives(func, start, directives, variables_, diagnostics);
+        const auto is_legal = [&](Nest& nest) { return keeps_result(func, id, nest, diagnostics); };
+        return std::ranges::all_of(nests, is_legal) ? nests : std::vector<Nest>();
+    }
+
     void build_nests(FuncId id) {
         const auto& directives = written_[id].loop_directives;
         for (size_t k = 0; k < directives.size(); ++k) {
-            const bool inherits = k > 0 && directives[k].empty();
-            std::optional<Nest> nest = build_nest(schedule_.funcs[id], id, k, directives[inherits ? 0 : k], inherits,
-                                                  *bounds_.variables, diagnostics_);
-            if (nest) schedule_.of[id].nests.push_back(std::move(*nest));
+            const Nest start = algorithm_.first_nest(id, k);
+            const auto is_barred = [&](const Directive* d) {
+                return names_over_loop(*d, schedule_.funcs[id].definitions[k]);
+            };
+            std::vector<Nest> nests;
+            if (k > 0 && directives[k].empty() && !written_[id].factored.contains(k) && start.is_plain() &&
+                std::ranges::none_of(directives[0], is_barred)) {
+                Diagnostics lacks_a_loop;
+                nests = try_nests(id, start, directives[0], lacks_a_loop);
+            }
+            if (nests.empty()) nests = try_nests(id, start, directives[k], diagnostics_);
+            std::ranges::move(nests, std::back_inserter(schedule_.of[id].nests));
         }
     }
 
+    const Extended& algorithm_;
     const Pipeline& pipeline_;
-    const Bounds& bounds_;
+    Variables& variables_;
     Device device_;
     Diagnostics& diagnostics_;
     int errors_before_;
     Schedule schedule_;
+    std::set<FuncId> in_use_;
     std::vector<Written> written_;
     std::vector<WrittenPlacement> placements_;
+    std::vector<const Directive*> merges_;
 };
 
 } // namespace
 
-std::optional<Schedule> apply_schedule(const Pipeline& pipeline, const Bounds& bounds,
-                                       const std::vector<Directive>& directives, const Target& target,
-                                       Diagnostics& diagnostics) {
-    return Scheduler(pipeline, bounds, target.device, diagnostics).run(directives);
-}
-
-std::string definition_name(const Func& func, size_t definition) {
-    return definition == 0 ? func.path : fmt::format("{}.update({})", func.path, definition - 1);
+std::optional<Schedule> apply_schedule(const Extended& algorithm, const std::vector<Directive>& directives,
+                                       Device device, Diagnostics& diagnostics) {
+    return Scheduler(algorithm, device, diagnostics).run(directives);
 }
 
 } // namespace hlsc

@@ -41,8 +41,24 @@ Region usual_region(const Pipeline& pipeline, const std::vector<Given>& given, c
     return region;
 }
 
-Arguments make_arguments(const Algorithm& algorithm, const std::vector<Given>& given) {
+/// An estimate stands in for a scalar that is not given, and for a buffer's region if no buffer is.
+std::vector<Given> with_estimates(const Program& program, std::vector<Given> given) {
+    const bool has_sizes = std::ranges::any_of(given, [](const Given& g) { return g.region || g.data; });
+    for (size_t i = 0; i < given.size(); ++i) {
+        const Parameter& parameter = program.pipeline.parameters[i];
+        const std::span<const Expr> estimate = program.estimate_of(parameter);
+        if (estimate.empty()) continue;
+        if (!parameter.is_buffer()) given[i].scalar = given[i].scalar.value_or(Value{estimate[0]->payload});
+        if (!parameter.is_buffer() || has_sizes) continue;
+        given[i].region.emplace();
+        for (const Expr extent : estimate) given[i].region->push_back({0, extent->payload});
+    }
+    return given;
+}
+
+Arguments make_arguments(const Algorithm& algorithm, const std::vector<Given>& on_command_line) {
     const Pipeline& pipeline = algorithm.pipeline();
+    const std::vector<Given> given = with_estimates(algorithm.program, on_command_line);
     Arguments arguments = given_arguments(pipeline, given);
     for (size_t i = 0; i < given.size(); ++i) {
         const Parameter& parameter = pipeline.parameters[i];

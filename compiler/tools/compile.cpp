@@ -17,8 +17,10 @@ Compilation::Compilation(SourceFile main_file, const ElaborateOptions& options, 
         if (!bounds) continue;
         algorithm.bounds = std::move(*bounds);
         if (last_stage == LastStage::Bounds) continue;
-        algorithm.directives = complete_schedule(algorithm.program, algorithm.bounds, target);
-        algorithm.lowered = lower(algorithm.pipeline(), algorithm.bounds, algorithm.directives, target, diagnostics);
+        algorithm.extended = add_new_funcs(algorithm.program, algorithm.bounds, target, diagnostics);
+        if (!algorithm.extended) continue;
+        algorithm.directives = complete_schedule(algorithm.program, *algorithm.extended, target);
+        algorithm.lowered = lower(*algorithm.extended, algorithm.directives, target, diagnostics);
     }
     check_externs(*this);
 }

@@ -9,7 +9,8 @@ namespace hlsc {
 struct Algorithm {
     Program program;
     Bounds bounds;
-    std::vector<Directive> directives; ///< the written ones and the automatic ones
+    std::shared_ptr<const Extended> extended; ///< with the funcs that the schedule adds
+    std::vector<Directive> directives;        ///< the written ones and the automatic ones
     std::shared_ptr<const Lowered> lowered;
 
     const Pipeline& pipeline() const { return program.pipeline; }

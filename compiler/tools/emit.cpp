@@ -94,8 +94,9 @@ std::string contents_of(Product product, const Compilation& compilation, const E
     case Product::Ptx: return code.ptx;
     case Product::Loops: return for_each_algorithm([](const Algorithm& a) { return to_string(*a.lowered); });
     case Product::Schedule:
-        return for_each_algorithm(
-            [&](const Algorithm& a) { return schedule_source(a.pipeline(), a.directives, compilation.target.device); });
+        return for_each_algorithm([&](const Algorithm& a) {
+            return schedule_source(a.extended->pipeline, a.directives, compilation.target.device);
+        });
     case Product::Dependencies: return dependencies(compilation, request);
     }
     return {};

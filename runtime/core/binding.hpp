@@ -12,7 +12,7 @@ public:
     /// `needed` and `window` have room for max(rank, 1) entries.
     Binding(const hls_argument_t& argument, const hls_plan_t& plan, hls_buffer_t& buffer, const hls_interval_t* needed,
             hls_window_t* window)
-        : view{{}, buffer.dim, window}, argument(argument), plan(plan), buffer(buffer), needed_(needed),
+        : view{{}, buffer.dim, window}, argument(argument), plan(&plan), buffer(buffer), needed_(needed),
           window_(window) {}
 
     Named named() const { return {buffer, argument.name, argument.dimension_names}; }
@@ -20,6 +20,10 @@ public:
     /// The region that the body touches, and whether there is any.
     Layout needed() const { return {argument.type, argument.rank, needed_}; }
     bool is_needed() const;
+
+    /// Whether the plan's layout takes a copy, and whether there could be one.
+    bool needs_copy() const;
+    bool can_be_copied() const;
 
     int bind_output(hls_call_t& call);
     /// The outputs among `all` are bound already.
@@ -30,13 +34,15 @@ public:
 
     hls_view_t view;
     const hls_argument_t& argument;
-    const hls_plan_t& plan;
+    const hls_plan_t* plan;
     hls_buffer_t& buffer;
 
 private:
     enum class Kind { Unused, InPlace, Private };
 
     bool fits_plan(const Layout& own) const;
+    bool is_aligned(const Layout& own) const;
+    void align_window();
     bool is_written(const Layout& own, std::span<const Binding> all) const;
     void bind_unused();
     void bind_in_place(const Layout& own);

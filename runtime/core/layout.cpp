@@ -33,12 +33,12 @@ void Layout::intersect(const Layout& other) {
     }
 }
 
-uint64_t Layout::pack(const int64_t* fixed) {
+uint64_t Layout::pack(const int64_t* fixed, uint64_t alignment) {
     for (int d = 0; d < rank; ++d) dims[d].stride = fixed ? fixed[d] * element : 0;
     uint64_t bytes = span();
     for (int d = 0; d < rank && bytes != UINT64_MAX; ++d) {
         if (dims[d].stride != 0) continue;
-        dims[d].stride = int64_t(bytes);
+        dims[d].stride = int64_t(alignment ? (bytes + alignment - 1) / alignment * alignment : bytes);
         bytes = span();
     }
     return bytes;

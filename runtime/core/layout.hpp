@@ -24,9 +24,9 @@ struct Layout {
     bool empty() const;
     /// Shrinks to the part inside `other`.
     void intersect(const Layout& other);
-    /// Gives each dimension the stride in `fixed` (in elements) or, where that is null or 0, the next dense one.
-    /// Returns the bytes spanned, or UINT64_MAX if that overflows.
-    uint64_t pack(const int64_t* fixed);
+    /// Gives each dimension the stride in `fixed` (in elements) or, where that is null or 0, the next dense one that is
+    /// a multiple of `alignment` bytes. Returns the bytes spanned, or UINT64_MAX if that overflows.
+    uint64_t pack(const int64_t* fixed, uint64_t alignment = 0);
 
     /// The offset of the first byte from `address`: negative if a stride is.
     int64_t first_offset() const;

@@ -72,7 +72,7 @@ private:
 
 /// Fills the frame, and checks all that the pipeline's own functions rely on.
 int enter(hls_call_t& call, const hls_pipeline_t& pipeline, void** given, Frame& frame) {
-    if (pipeline.abi_version != HLS_ABI_VERSION) {
+    if (pipeline.abi_version < 1 || pipeline.abi_version > HLS_ABI_VERSION) {
         return call.fail(hls_error_abi_version,
                          "the object needs version %u of the runtime's ABI, but this runtime has version %d: use the "
                          "runtime of the hlsc that compiled it",
@@ -111,6 +111,32 @@ int check_output(hls_call_t& call, const Binding& binding, std::span<const Bindi
     return check_apart(call, binding.named());
 }
 
+/// Gives the bindings `plans`, and returns what ranks those: the copies that they need, then the strides left open.
+std::pair<int, int> try_plans(const hls_pipeline_t& pipeline, const hls_plan_t* plans, std::span<Binding> all) {
+    int copies = 0, open = 0;
+    bool is_possible = true;
+    for (Binding& binding : all) {
+        binding.plan = &plans[&binding.argument - pipeline.metadata.arguments];
+        is_possible &= binding.can_be_copied();
+        copies += binding.needs_copy();
+        open += int(std::count(binding.plan->strides, binding.plan->strides + binding.argument.rank, 0));
+    }
+    return {is_possible ? copies : INT32_MAX, open};
+}
+
+hls_variant_t choose_variant(const hls_pipeline_t& pipeline, std::span<Binding> all) {
+    hls_variant_t best{pipeline.plans, pipeline.body};
+    if (pipeline.abi_version < 2 || pipeline.variant_count == 0) return best;
+    auto least = try_plans(pipeline, best.plans, all);
+    for (const hls_variant_t& variant : std::span(pipeline.variants, pipeline.variant_count)) {
+        const auto cost = try_plans(pipeline, variant.plans, all);
+        if (cost < least) best = variant;
+        least = std::min(least, cost);
+    }
+    try_plans(pipeline, best.plans, all);
+    return best;
+}
+
 int run(hls_call_t& call, const hls_pipeline_t& pipeline, void** given) {
     const FloatMode mode;
     Frame frame(call, pipeline);
@@ -123,11 +149,12 @@ int run(hls_call_t& call, const hls_pipeline_t& pipeline, void** given) {
     if (const int error = frame.each([&](Binding& b) { return check_output(call, b, all); })) return error;
     if (std::none_of(all.begin(), all.end(), [](Binding& b) { return b.is_output() && b.is_needed(); })) return 0;
 
+    const hls_variant_t variant = choose_variant(pipeline, all);
     if (const int error = pipeline.module ? cuda::load(call, *pipeline.module, call.module) : 0) return error;
     if (const int error = frame.each([&](Binding& b) { return b.is_output() ? b.bind_output(call) : 0; })) return error;
     if (const int error = frame.each([&](Binding& b) { return b.is_output() ? 0 : b.bind_input(call, all); }))
         return error;
-    if (const int error = pipeline.body(&call, frame.arguments)) return error;
+    if (const int error = variant.body(&call, frame.arguments)) return error;
     return frame.each([&](Binding& b) { return b.is_output() ? b.deliver(call) : 0; });
 }
 
@@ -147,7 +174,7 @@ int suggest(hls_call_t& call, const Binding& input, const hls_interval_t* region
         dim = {0, 0, 0};
     }
     const bool has_memory = input.buffer.host || input.buffer.device;
-    const uint64_t bytes = layout.pack(input.plan.strides);
+    const uint64_t bytes = layout.pack(input.plan->strides, input.plan->alignment);
     for (int d = 0; d < layout.rank; ++d) {
         hls_dimension_t& dim = input.buffer.dim[d];
         const int64_t stride = has_memory ? dim.stride : layout.dims[d].stride / layout.element;

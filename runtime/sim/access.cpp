@@ -104,7 +104,10 @@ void Launch::track_initialization(const View& view, const Request& request) {
     const auto flags = [&](int lane) { return first + lane * stride + request.offsets[lane]; };
     if (!reads(request.access))
         return for_each_lane(request.lanes, [&](int lane) { std::memset(flags(lane), 0xff, Bytes); });
+    // An atomic on a narrow element takes the word around it, and puts back whatever else it finds there.
+    const bool is_atomic = request.access == Access::AtomicRead || request.access == Access::AtomicUpdate;
     for_each_lane(request.lanes, [&](int lane) {
+        if (is_atomic && Bytes == 4 && std::memchr(flags(lane), 0xff, Bytes) != nullptr) return;
         if (std::memcmp(flags(lane), all_initialized, Bytes) != 0) note_uninitialized(region, request, lane);
     });
 }

@@ -177,6 +177,14 @@ Handler memory_barrier(Decoder& d) {
     return run_fence;
 }
 
+/// It touches nothing, whatever its address.
+Handler prefetch(Decoder& d) {
+    d.require_one_of("global");
+    d.require_one_of("L1 L2");
+    d.address();
+    return run_fence;
+}
+
 constexpr Mnemonic table[] = {
     {"ld", load},
     {"st", store},
@@ -184,6 +192,7 @@ constexpr Mnemonic table[] = {
     {"red", [](Decoder& d) { return atomic(d, false); }},
     {"fence", fence},
     {"membar", memory_barrier},
+    {"prefetch", prefetch},
 };
 
 } // namespace

@@ -189,7 +189,7 @@ TEST_CASE("a printed schedule gives the same loops") {
         for (const std::string& schedule : {std::string(), written}) {
             const Compiled first(algorithm + schedule, target);
             const std::string printed =
-                schedule_source(first.algorithm().pipeline(), first.algorithm().directives, target.device);
+                schedule_source(first.algorithm().extended->pipeline, first.algorithm().directives, target.device);
             const Compiled second(algorithm + printed, target);
             CHECK(to_string(*first.algorithm().lowered) == to_string(*second.algorithm().lowered));
         }

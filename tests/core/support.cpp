@@ -76,11 +76,14 @@ private:
 
     void step(const Allocate& allocate) {
         effects_.extents[lowered_.buffers[allocate.buffer].name] = live_[allocate.buffer] = values(allocate.extents);
+        ++effects_.allocations[lowered_.buffers[allocate.buffer].name];
         effects_.most_live_buffers = std::max(effects_.most_live_buffers, live_.size());
     }
 
     void step(const Free& free) { live_.erase(free.buffer); }
     void step(const Kernel& kernel) { effects_.grids.push_back(values(kernel.grid)); }
+    void step(const Prefetch& prefetch) { ++effects_.prefetches[lowered_.buffers[prefetch.load->payload].name]; }
+    void step(const Shuffle& /*shuffle*/) {}
     void step(const Barrier& /*barrier*/) {}
     void step(const Use& /*use*/) {}
 

@@ -52,7 +52,7 @@ struct Call {
 
 /// What the lowered statements do in one call, by the buffers' names.
 struct Effects {
-    std::map<std::string, int64_t> stores;
+    std::map<std::string, int64_t> stores, allocations, prefetches;
     std::map<std::string, std::vector<int64_t>> extents; ///< of each buffer's last allocation
     size_t most_live_buffers = 0;
     std::vector<std::vector<int64_t>> grids; ///< of the launches, whose kernels are not run

@@ -25,9 +25,9 @@ std::string directives_of(const Elaborated& source) {
     std::string text;
     for (const Directive& directive : source.program().schedule.directives) {
         text += name(directive.subject) + " " + std::string(syntax_of(directive.kind).name);
-        if (directive.other) text += " " + name(*directive.other);
+        for (const FuncRef func : directive.funcs) text += " " + name(func);
         for (const LoopName& loop : directive.loops) text += " " + loop.name;
-        for (const Expr size : directive.sizes) text += " " + to_string(size, source.pipeline());
+        for (const Expr size : directive.values) text += " " + to_string(size, source.pipeline());
         text += ";";
     }
     return text;

@@ -172,7 +172,7 @@ void job_regions(void** arguments, hls_interval_t* needed, hls_interval_t*) {
 } // namespace
 
 Pairs::Pairs(uint32_t sides)
-    : plans{{sides, strides}, {}, {}, {sides, strides}}, module{pairs_ptx, 1, &kernel_name, nullptr},
+    : plans{{sides, 0, 0, strides}, {}, {}, {sides, 0, 0, strides}}, module{pairs_ptx, 1, &kernel_name, nullptr},
       pipeline{HLS_ABI_VERSION, {"pairs", "cpu", 4, pairs_arguments},
                plans,           sides == host ? nullptr : &module,
                pairs_check,     pairs_regions,
@@ -200,7 +200,7 @@ int run_job(const std::function<int(hls_call_t*)>& body, hls_context_t* context,
         declared.push_back({name, hls_argument_output, output->type, output->dimensions, dimension_names});
         arguments.push_back(output);
     }
-    const std::vector<hls_plan_t> plans(declared.size(), {host, nullptr});
+    const std::vector<hls_plan_t> plans(declared.size(), {.sides = host});
     const hls_pipeline_t pipeline{
         .abi_version = HLS_ABI_VERSION,
         .metadata = {"job", "cpu", int32_t(declared.size()), declared.data()},

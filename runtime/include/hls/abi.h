@@ -12,7 +12,8 @@
 extern "C" {
 #endif
 
-#define HLS_ABI_VERSION 1
+/* The runtime also runs every earlier version. Version 1 has no `variants`, and zeros in the plans' 16-bit fields. */
+#define HLS_ABI_VERSION 2
 
 /* One call in progress. It carries the caller's context to every runtime function and task. */
 typedef struct hls_call_t hls_call_t;
@@ -50,6 +51,11 @@ typedef struct hls_plan_t {
     /* The sides that touch it. With one, that side's address is ready on entry, and an output ends there. With both,
      * the view is a private copy and the body calls hls_storage_use. With none, it is never accessed. */
     uint32_t sides;
+    /* If not 0, the bytes that the address at the caller's mins, and each stride that is not assumed, are multiples of.
+     * One of `strides` is then 1. */
+    uint16_t alignment;
+    /* If not 0, the body touches the whole 32-bit word around each element, so the view is a private copy. */
+    uint16_t touches_words;
     const int64_t* strides; /* for each dimension, the stride that the code assumes, or 0 for any */
 } hls_plan_t;
 
@@ -59,6 +65,12 @@ typedef struct hls_module_t {
     const char* const* kernel_names;
     void* state; /* the runtime's own; starts null */
 } hls_module_t;
+
+/* The body again, for other strides. */
+typedef struct hls_variant_t {
+    const hls_plan_t* plans;
+    int (*body)(hls_call_t* call, void** arguments);
+} hls_variant_t;
 
 typedef struct hls_pipeline_t {
     uint32_t abi_version;
@@ -77,6 +89,10 @@ typedef struct hls_pipeline_t {
     void (*regions)(void** arguments, hls_interval_t* needed, hls_interval_t* suggested);
     /* Computes the outputs. No output view overlaps another view. Not called if nothing is needed of any output. */
     int (*body)(hls_call_t* call, void** arguments);
+
+    /* A call takes whichever plans need the fewest copies, and of those, the ones that assume the most strides. */
+    int64_t variant_count;
+    const hls_variant_t* variants;
 } hls_pipeline_t;
 
 /* The entry points. Each element of `arguments` points at a scalar's value or at an hls_buffer_t. */
