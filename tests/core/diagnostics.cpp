@@ -22,9 +22,9 @@ TEST_CASE("every diagnostic code of the core has a case") {
     std::set<std::string> in_source;
     for (const std::string folder : {"bounds", "schedule", "autoschedule", "lower", "codegen"})
         for (const std::string& text : texts_in("compiler/" + folder))
-            for (const std::string_view opening : {".error(\"", ".warning(\""})
+            for (const std::string_view opening : {".error(", ".warning("})
                 for (size_t at = text.find(opening); at != std::string::npos; at = text.find(opening, at)) {
-                    at += opening.size();
+                    at = text.find('"', at) + 1;
                     in_source.insert(text.substr(at, text.find('"', at) - at));
                 }
 

@@ -29,7 +29,7 @@ int64_t index_operation(Expr e, const std::vector<Expr>& operands) {
     }
 }
 
-/// Runs the host's control flow, with no data.
+/// Runs the host's control flow, with no data: a condition on data holds.
 class Tracer {
 public:
     Tracer(const Lowered& lowered, Valuation value) : lowered_(lowered), value_(std::move(value)) {}
@@ -63,7 +63,9 @@ private:
         }
     }
 
-    void step(const If& branch) { run(value_(branch.condition) != 0 ? branch.then : branch.otherwise); }
+    void step(const If& branch) {
+        run(branch.condition->reads || value_(branch.condition) != 0 ? branch.then : branch.otherwise);
+    }
 
     void step(const Store& store) {
         for (const BufferId buffer : store.buffers) {
