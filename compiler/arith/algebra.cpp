@@ -70,6 +70,37 @@ bool is_plainly_at_most(Expr a, Expr b, int depth) {
            (b->base->op == Op::Max && std::ranges::any_of(b->base->args, above));
 }
 
+/// The operands of `e`, which is a Min or Max plus a constant.
+std::vector<Expr> operands_of(Expr e) {
+    std::vector<Expr> operands;
+    for (const Expr operand : e->base->args) operands.push_back(operand + constant_of(e));
+    return operands;
+}
+
+/// `max(a, min(b, max(c, d)))` does not need a `c` that is at most `a`, and likewise for `min`. So a clamp of a clamp
+/// is no deeper than one, however many stages of a pipeline have them. `e` is one of `siblings`, the operands of an
+/// `op`.
+Expr without_needless_limits(Op op, Expr e, std::span<const Expr> siblings) {
+    const Op opposite = op == Op::Min ? Op::Max : Op::Min;
+    const auto is_nested = [&](Expr operand) { return operand->base->op == op; };
+    if (e->base->op != opposite || std::ranges::none_of(e->base->args, is_nested)) return e;
+    const auto is_needless = [&](Expr limit) {
+        return std::ranges::any_of(siblings, [&](Expr sibling) {
+            return base_of(sibling) == base_of(limit) && (op == Op::Min ? constant_of(sibling) <= constant_of(limit)
+                                                                        : constant_of(sibling) >= constant_of(limit));
+        });
+    };
+    std::vector<Expr> operands = operands_of(e);
+    bool has_changed = false;
+    for (Expr& operand : operands) {
+        std::vector<Expr> limits = is_nested(operand) ? operands_of(operand) : std::vector<Expr>();
+        if (std::erase_if(limits, is_needless) == 0 || limits.empty()) continue;
+        operand = extremum(op, limits);
+        has_changed = true;
+    }
+    return has_changed ? extremum(opposite, operands) : e;
+}
+
 } // namespace
 
 std::vector<Term> terms_of(Expr e) {
@@ -170,6 +201,11 @@ Expr extremum(Op op, std::span<const Expr> operands) {
             for (const Expr inner : operand->base->args) add(inner + constant_of(operand));
     }
     if (kept.size() == 1) return kept[0];
+    for (size_t i = 0; i < kept.size() && kept.size() <= most_compared_deeply; ++i)
+        if (const Expr simpler = without_needless_limits(op, kept[i], kept); simpler != kept[i]) {
+            kept[i] = simpler;
+            return extremum(op, kept);
+        }
 
     std::ranges::sort(kept, {}, [](Expr e) { return e->op == Op::Const ? UINT32_MAX : e->base->id; });
     const int64_t offset = constant_of(kept[0]);

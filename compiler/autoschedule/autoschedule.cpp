@@ -71,6 +71,7 @@ public:
 
     std::vector<Directive> run() {
         const std::vector<FuncId> order = pipeline_.producers_first();
+        for (const FuncId id : order) find_ties(id);
         for (const FuncId id : std::views::reverse(order)) {
             const Func& func = pipeline_.funcs[id];
 
@@ -117,6 +118,7 @@ private:
     /// What the written directives settle for one func.
     struct Settled {
         std::optional<DirectiveKind> placement;
+        FuncId host = 0; ///< of a `compute_at`
         bool needs_storage = false;
         bool has_loops = false;
     };
@@ -131,6 +133,7 @@ private:
             settled.has_loops |= is_named && topic == Topic::Placement;
             settled.needs_storage |= is_named && kind == Prefetch;
             if (directive.subject.func != id || topic == Topic::Hint || kind == In || kind == CloneIn) continue;
+            if (kind == ComputeAt) settled.host = directive.funcs[0].func;
             if (kind == ComputeInline || kind == ComputeAt || kind == ComputeRoot)
                 settled.placement = kind;
             else if (topic == Topic::Loops || kind == ComputeWith || kind == StoreAt || kind == HoistStorage)
@@ -141,12 +144,25 @@ private:
         return settled;
     }
 
+    /// A func cannot go to the root if it reads one that is computed in a third one's loops.
+    void find_ties(FuncId id) {
+        for (const Definition& definition : pipeline_.funcs[id].definitions)
+            for (const FuncId callee : callees_of(definition)) {
+                if (callee == id) continue;
+                const Settled settled = settled_for(callee);
+                if (settled.placement == DirectiveKind::ComputeAt) tied_to_[id].insert(settled.host);
+                tied_to_[id].insert(tied_to_[callee].begin(), tied_to_[callee].end());
+            }
+        tied_to_[id].erase(id);
+    }
+
     /// Returns whether the func is inlined.
     bool schedule(FuncId id) {
         const Func& func = pipeline_.funcs[id];
-        const auto [placement, needs_storage, has_loops] = settled_for(id);
+        const auto [placement, host, needs_storage, has_loops] = settled_for(id);
         const bool may_be_inlined = !func.has_updates() && !pipeline_.is_output(id);
         if (placement == DirectiveKind::ComputeInline || (!placement && !is_left_to_us(id))) return may_be_inlined;
+        if (!placement && !pipeline_.is_output(id) && !tied_to_[id].empty()) return may_be_inlined;
         if (placement == DirectiveKind::ComputeAt || !is_left_to_us(id)) return false;
         if (!placement && !pipeline_.is_output(id)) {
             if (may_be_inlined && !needs_storage && !has_loops && is_better_inlined(id)) return true;
@@ -308,6 +324,7 @@ private:
 
     std::set<FuncId> with_loops_; ///< the funcs whose loops are ours to choose
     std::set<FuncId> moved_to_root_;
+    std::map<FuncId, std::set<FuncId>> tied_to_;
     std::vector<Expr> by_data_;  ///< the funcs' variables whose values come from data
     std::vector<int64_t> calls_; ///< how often each func would be evaluated for one stored point, if it were inlined
 };

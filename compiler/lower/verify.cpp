@@ -32,7 +32,10 @@ public:
                     check_access(store->buffers[i], store->values[i]->type, store->coordinates.size());
             if (const auto* shuffle = stmt.as<Shuffle>()) check_access(shuffle->buffer, shuffle->value->type, 0);
             variables_.insert(bound.begin(), bound.end());
+            const size_t checked_outside = checked_order_.size();
             for (const Block* inner : blocks_in(stmt)) check(*inner);
+            for (; checked_order_.size() > checked_outside; checked_order_.pop_back())
+                checked_.erase(checked_order_.back());
             for (const Expr variable : bound) variables_.erase(variable);
         }
     }
@@ -44,7 +47,10 @@ private:
     }
 
     void check_expressions(std::span<const Expr> roots) {
+        std::vector<Expr> reached;
         visit(roots, [&](Expr e) {
+            if (checked_.contains(e)) return false;
+            if (!e->reads) reached.push_back(e);
             verify_node(e);
             ensure(e->op != Op::Call, "every call has become a load");
             if (e->op == Op::Load) check_access(static_cast<BufferId>(e->payload), e->type, e->args.size());
@@ -56,10 +62,14 @@ private:
             }
             return true;
         });
+        checked_.insert(reached.begin(), reached.end());
+        checked_order_.insert(checked_order_.end(), reached.begin(), reached.end());
     }
 
     const Lowered& lowered_;
     ExprSet variables_;
+    ExprSet checked_; ///< in the scopes that are open
+    std::vector<Expr> checked_order_;
     std::map<BufferId, size_t> ranks_;
 };
 

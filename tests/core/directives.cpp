@@ -181,6 +181,7 @@ TEST_CASE("a wrapper or a clone covers only what its consumers read") {
 TEST_CASE("auto schedules only what it is asked to, by the estimates") {
     CHECK(count(loops_of(totals, "t.auto();"), {"parallel t."}) > 0);
     CHECK(count(loops_of(totals, "t.auto();"), {"parallel dst."}) == 0);
+    CHECK(count(loops_of(totals, "t.auto(); src.in().compute_at(dst, y);"), {"allocate t"}) == 1);
     CHECK(count(loops_of(copy, "dst.auto();"), {"parallel"}) == 1);
     CHECK(count(loops_of(copy, "src.estimate(32, 32); dst.auto();"), {"parallel"}) == 0);
 }

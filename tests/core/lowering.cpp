@@ -44,6 +44,19 @@ TEST_CASE("compute_at recomputes just the overlap") {
     CHECK(strips.stores["dst"] == width * height);
 }
 
+TEST_CASE("the bounds of a chain of clamped stencils are no larger at its far end") {
+    const auto depth_after = [](int stages) {
+        const Compiled chain(source("let s[0] = src; for i in 1..=" + std::to_string(stages) + R"( {
+            let e[i] = repeat_edge(s[i - 1], src.x, src.y);
+            func s[i](x, y) = e[i](x - 1, y) + e[i](x + 1, y);
+        } let dst = s[)" + std::to_string(stages) +
+                                    "];"));
+        const Interval& columns = chain.algorithm().bounds.boxes[0].dims[0];
+        return std::max(columns.min->depth, columns.max->depth);
+    };
+    CHECK(depth_after(40) == depth_after(4));
+}
+
 TEST_CASE("an inlined func has no storage") { CHECK(effects_of(stencil, "dst.unroll(y, 2);").extents.empty()); }
 
 TEST_CASE("a sliding window computes each point once, and folds its storage") {

@@ -66,6 +66,42 @@ TEST_CASE("a plan may fix any strides") {
                 "pairs: the region needed of dst does not fit the strides that it was compiled for");
 }
 
+TEST_CASE("a call takes the variant that needs the fewest copies, unless the object is too old to have any") {
+    Pairs pairs;
+    const int64_t spaced[] = {3, 0}, narrow[] = {1, 4};
+    const hls_plan_t spaced_input[] = {{host, 0, 0, spaced}, {}, {}, pairs.plans[3]};
+    const hls_plan_t narrow_output[] = {pairs.plans[0], {}, {}, {host, 0, 0, narrow}};
+    const hls_variant_t variants[] = {{spaced_input, [](hls_call_t*, void**) { return -1; }},
+                                      {narrow_output, [](hls_call_t*, void**) { return -2; }}};
+    pairs.pipeline.variant_count = 2;
+    pairs.pipeline.variants = variants;
+    Image dense(9, 2), interleaved({0, 9, 3}, {0, 2, 27}), dst(8, 2), small(4, 2);
+    const uint64_t copies = hls_layout_copies();
+    CHECK(pairs(dense, dst) == 0);
+    CHECK(pairs(interleaved, dst) == -1);
+    CHECK(pairs(dense, small) == -2);
+    CHECK(hls_layout_copies() == copies);
+
+    pairs.pipeline.abi_version = 1;
+    REQUIRE(pairs(interleaved.fill(), dst) == 0);
+    CHECK(dst.holds(Pairs::expected));
+    CHECK(hls_layout_copies() == copies + 1);
+}
+
+TEST_CASE("a copy is aligned where the caller's buffer starts, though less of it is needed") {
+    Pairs pairs;
+    pairs.plans[0].alignment = 32;
+    Image src({-3, 13, 1}, {0, 3, 13}), dst({2, 5, 1}, {1, 2, 5});
+    REQUIRE(pairs(src.fill(), dst) == 0);
+    CHECK(dst.holds(Pairs::expected));
+    pairs.pipeline.body = [](hls_call_t*, void** arguments) {
+        const auto& view = *static_cast<const hls_view_t*>(arguments[0]);
+        const auto start = reinterpret_cast<intptr_t>(view.storage.host) + 4 * (view.range[0].min - view.window[0].min);
+        return start % 32 == 0 && view.window[1].stride % 8 == 0 ? 0 : -1;
+    };
+    CHECK(pairs(src, dst) == 0);
+}
+
 TEST_CASE("the stride of a single column does not cause a copy") {
     Image src(9, 4), dst({3, 1, 7}, {0, 4, 1});
     const uint64_t copies = hls_layout_copies();
