@@ -8,6 +8,7 @@
 #include "ir/limits.hpp"
 
 #include <algorithm>
+#include <fmt/core.h>
 #include <ranges>
 
 namespace hlsc {
@@ -69,7 +70,7 @@ public:
           is_automatic_(program.schedule.automatic), written_(program.schedule.directives), directives_(written_),
           estimated_(estimates_of(program)), calls_(pipeline_.funcs.size()) {}
 
-    std::vector<Directive> run() {
+    std::vector<Directive> run(Diagnostics& diagnostics) {
         const std::vector<FuncId> order = pipeline_.producers_first();
         for (const FuncId id : order) find_ties(id);
         for (const FuncId id : std::views::reverse(order)) {
@@ -86,6 +87,8 @@ public:
             if (moved_to_root_.contains(id)) add({id}, DirectiveKind::ComputeRoot);
             if (with_loops_.contains(id)) schedule_definitions(id);
         }
+        for (const Directive& directive : written_)
+            if (directive.kind == DirectiveKind::Auto) warn_if_idle(directive, diagnostics);
         std::erase_if(directives_, [](const Directive& directive) { return directive.kind == DirectiveKind::Auto; });
 
         return std::move(directives_);
@@ -113,6 +116,21 @@ private:
                    const std::string& root = pipeline_.funcs[directive.subject.func].path;
                    return directive.kind == DirectiveKind::Auto && (path == root || path.starts_with(root + "."));
                });
+    }
+
+    void warn_if_idle(const Directive& directive, Diagnostics& diagnostics) const {
+        const FuncId id = directive.subject.func;
+        const std::string& path = pipeline_.funcs[id].path;
+        const Settled settled = settled_for(id);
+        const auto is_under = [&](const Func& func) { return func.path.starts_with(path + "."); };
+        if ((settled.has_loops ||
+             settled.placement.value_or(DirectiveKind::ComputeRoot) != DirectiveKind::ComputeRoot) &&
+            std::ranges::none_of(pipeline_.funcs, is_under))
+            diagnostics
+                .warning("auto-unused", directive.origin,
+                         fmt::format("other directives place `{}` or name its loops, so auto() leaves its loops alone",
+                                     path))
+                .fix("remove auto() or those directives; `-emit schedule` shows what it would write");
     }
 
     /// What the written directives settle for one func.
@@ -331,11 +349,12 @@ private:
 
 } // namespace
 
-std::vector<Directive> complete_schedule(const Program& program, const Extended& algorithm, const Target& target) {
+std::vector<Directive> complete_schedule(const Program& program, const Extended& algorithm, const Target& target,
+                                         Diagnostics& diagnostics) {
     const std::vector<Directive>& written = program.schedule.directives;
     if (!program.schedule.automatic && std::ranges::count(written, DirectiveKind::Auto, &Directive::kind) == 0)
         return written;
-    return AutoScheduler(program, algorithm, target).run();
+    return AutoScheduler(program, algorithm, target).run(diagnostics);
 }
 
 } // namespace hlsc

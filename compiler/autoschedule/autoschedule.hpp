@@ -6,6 +6,7 @@
 namespace hlsc {
 
 /// The written directives, and more for the funcs that they leave to the compiler.
-std::vector<Directive> complete_schedule(const Program& program, const Extended& algorithm, const Target& target);
+std::vector<Directive> complete_schedule(const Program& program, const Extended& algorithm, const Target& target,
+                                         Diagnostics& diagnostics);
 
 } // namespace hlsc

@@ -10,6 +10,25 @@ namespace {
 /// The language's directives that this release lacks.
 constexpr std::string_view future[] = {"stage", "skew", "multibuffer", "texture"};
 
+/// What takes the place of Halide's other directives.
+constexpr std::pair<std::string_view, std::string_view> from_halide[] = {
+    {"bound", "give the buffer's dimension a range, as in `c: 3`, or limit an extent with `require`"},
+    {"bound_extent", "give the buffer's dimension a range, as in `c: 3`, or limit an extent with `require`"},
+    {"align_bounds", "write align(x, n)"},
+    {"serial", "a loop is serial until a directive marks it"},
+    {"rename", "write split(x, new, unused, 1), or name the variable so in the func"},
+    {"never_partition", "write partition(x, false)"},
+    {"set_estimate", "write estimate(extent, ...) on a buffer, or estimate(value) on a scalar"},
+    {"set_estimates", "write estimate(extent, ...) on a buffer, or estimate(value) on a scalar"},
+    {"set_stride", "write stride(x, n) on the buffer"},
+    {"set_host_alignment", "write aligned(bytes) on the buffer"},
+    {"allow_race_conditions", "no schedule may race: write atomic(), or rfactor(r, u)"},
+};
+
+constexpr std::string_view tail_strategies[] = {
+    "GuardWithIf",    "RoundUp",         "ShiftInwards",    "Predicate",
+    "PredicateLoads", "PredicateStores", "RoundUpAndBlend", "ShiftInwardsAndBlend"};
+
 constexpr int64_t largest_constant = 1 << 30;
 
 /// Null for `update`, which only selects a definition.
@@ -28,8 +47,9 @@ const DirectiveSyntax* find_directive(Context& cx, const ast::Name& name) {
 
     std::vector<std::string> names{"update"};
     for (const DirectiveSyntax& syntax : directive_syntax()) names.emplace_back(syntax.name);
+    const auto* known = std::ranges::find(from_halide, name.text, [](const auto& entry) { return entry.first; });
     fail(cx.error("unknown-directive", name.span, "unknown directive `{}`", name.text)
-             .fix(suggestion(name.text, names)));
+             .fix(known != std::end(from_halide) ? std::string(known->second) : suggestion(name.text, names)));
 }
 
 /// The letter for each of `count` arguments.
@@ -138,7 +158,7 @@ void Evaluator::run_schedule(const Item<ast::Schedule>& schedule) {
     Frame frame{Frame::Kind::Schedule};
     Scope& block = cx_.scope_within(&names, true);
     cx_.attempt([&] { run(schedule->block, block, frame); });
-    name_partials(block);
+    name_new_funcs(block);
 }
 
 FuncRef Evaluator::to_scheduled(const Operand& operand, bool takes_inputs) {
@@ -192,6 +212,11 @@ void Evaluator::read_arguments(const DirectiveSyntax& syntax, const ast::Exprs& 
         expected(cx_, what, operand, fmt::format("write {}", syntax.usage));
     };
 
+    if (const auto* last = arguments.empty() ? nullptr : std::get_if<ast::Variable>(&arguments.back().written->node);
+        last != nullptr && syntax.forms.ends_with('N') && scope.find(last->text) == nullptr &&
+        std::ranges::count(tail_strategies, last->text) > 0)
+        fail(cx_.error("directive-argument", arguments.back().written->span, "there are no tail strategies to choose")
+                 .fix("remove it: any factor works for any size"));
     const std::string form = form_for(cx_, syntax, arguments.size(), directive.origin.span);
     for (size_t i = 0; i < arguments.size(); ++i) {
         const Argument& argument = arguments[i];
@@ -217,6 +242,11 @@ Value Evaluator::direct(const ast::Member& callee, const ast::Exprs& written, Sp
     Directive directive{syntax->kind, cx_.origin(span)};
     if (syntax->kind != DirectiveKind::Estimate) {
         directive.subject = to_scheduled(base, syntax->takes_inputs);
+        if (directive.subject.branch != 0 && syntax->topic != Topic::Loops && syntax->kind != DirectiveKind::Rfactor)
+            fail(cx_.error("directive-subject", span,
+                           "a specialization has only loops of its own, so `{}` cannot apply to it", syntax->name)
+                     .fix(fmt::format("write it on `{}` itself, for every call",
+                                      cx_.pipeline.funcs[directive.subject.func].path)));
         read_arguments(*syntax, written, directive, scope);
         return record(std::move(directive));
     }

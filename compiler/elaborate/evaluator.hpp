@@ -151,8 +151,8 @@ private:
     FuncId add_stand_in(FuncId like, std::string path, size_t definitions);
     FuncRef wrapper_for(Directive directive);
     FuncRef specialization_for(Directive directive);
-    /// Gives a partial func the name that a `let` in `block` has for it.
-    void name_partials(const Scope& block);
+    /// Gives each new func the name that a `let` in `block` has for it.
+    void name_new_funcs(const Scope& block);
 
     Context& cx_;
     const Modules& modules_;

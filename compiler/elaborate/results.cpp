@@ -13,7 +13,10 @@ std::string spell(const Pipeline& pipeline, FuncRef ref) {
 }
 
 bool is_taken(const Pipeline& pipeline, std::string_view name) {
-    return std::ranges::find(pipeline.funcs, name, &Func::path) != pipeline.funcs.end() ||
+    const auto starts_path = [&](const Func& func) {
+        return func.path.substr(0, func.path.find_first_of(".[")) == name;
+    };
+    return std::ranges::any_of(pipeline.funcs, starts_path) ||
            std::ranges::find(pipeline.parameters, name, &Parameter::name) != pipeline.parameters.end();
 }
 
@@ -84,18 +87,22 @@ FuncRef Evaluator::record(Directive directive) {
     return directives_.emplace_back(std::move(directive)).result;
 }
 
-void Evaluator::name_partials(const Scope& block) {
+void Evaluator::name_new_funcs(const Scope& block) {
     for (const auto& [name, binding] : block.in_order()) {
         const auto* func = std::get_if<FuncRef>(&binding->value);
         if (func == nullptr || func->func < cx_.funcs.size() - stand_ins_ || is_taken(cx_.pipeline, name)) continue;
-        const auto makes_it = [&](const Directive& d) { return d.kind == DirectiveKind::Rfactor && d.result == *func; };
+        const auto makes_it = [&](const Directive& d) {
+            return syntax_of(d.kind).topic == Topic::NewFunc && d.result == *func;
+        };
         const auto is_wrapped = [&](const Directive& d) {
             return d.kind != DirectiveKind::Rfactor && syntax_of(d.kind).topic == Topic::NewFunc &&
                    (d.subject.func == func->func || std::ranges::count(d.funcs, func->func, &FuncRef::func) > 0);
         };
-        // A wrapper's path has the old name in it.
-        if (std::ranges::any_of(directives_, makes_it) && std::ranges::none_of(directives_, is_wrapped))
-            cx_.pipeline.funcs[func->func].path = name;
+        // Another wrapper's path may have the old one in it, and only a call still reaches the func by that.
+        std::string& path = cx_.pipeline.funcs[func->func].path;
+        if (std::ranges::any_of(directives_, makes_it) &&
+            (path.ends_with(')') || std::ranges::none_of(directives_, is_wrapped)))
+            path = name;
     }
 }
 

@@ -25,8 +25,9 @@ public:
     /// The statements to put in front of `stmt`.
     Block take_from(Stmt& stmt) {
         const auto* loop = stmt.as<For>();
-        // The compiler may have spread a loop over threads, which each need their own.
-        if (stmt.as<Kernel>() != nullptr || is_thread_loop(stmt)) return {};
+        // Threads that the compiler spread a loop over need their own, as do the lanes inside a `store_at`.
+        if (stmt.as<Kernel>() != nullptr || is_thread_loop(stmt) || (loop != nullptr && loop->kind == LoopKind::Vector))
+            return {};
         if (loop != nullptr) variables_.push_back(loop->variable);
         Block taken;
         for (Block* inner : blocks_in(stmt))

@@ -60,9 +60,10 @@ void report_too_long(const For& loop, const std::string& loop_name, const std::s
     diagnostics
         .error("loop-too-long", loop.origin,
                fmt::format("the loop `{}` of `{}` {}; at most {} fit", loop_name, func_name, problem, budget.most))
-        .fix(is_known ? "use a smaller tile or factor, for this loop or one around it"
-                      : fmt::format("split it by a small constant, as in {}, or limit its extent with `require`",
-                                    fmt::format(fmt::runtime(budget.example), loop_name)));
+        .fix(is_known
+                 ? "use a smaller tile or factor, for this loop or one around it"
+                 : fmt::format("split it by a small constant, as in {}, or limit its extent or factor with `require`",
+                               fmt::format(fmt::runtime(budget.example), loop_name)));
 }
 
 } // namespace

@@ -36,7 +36,8 @@ Block prefetch_box(const LoopBuilder& builder, FuncId func, const Box& box, bool
             const Expr first = round_up_to(points, box.dims[d].min);
             const int64_t step = points.stride * points_per_line(layout, buffer, d, line);
             const int64_t length = std::min<int64_t>(Prover().upper_bound(box.dims[d].max - first), UINT32_MAX);
-            point.push_back(graph.variable(buffer.name + ".prefetch", types::index, Limits::of(types::i32)));
+            point.push_back(graph.variable(buffer.name + "." + builder.schedule.funcs[func].dimensions[d], types::index,
+                                           Limits::of(types::i32)));
             loops.push_back({.variable = point.back(),
                              .first = first,
                              .last = box.dims[d].max,

@@ -41,9 +41,9 @@ public:
 
     void merge(const Directive& directive) {
         const FuncRef sides[] = {directive.subject, directive.funcs[0]};
-        if (sides[0].branch != 0 || sides[1].branch != 0)
+        if (sides[1].branch != 0)
             refuse(directive, "compute_with merges whole definitions, not specializations",
-                   "write it on the definition, before specialize");
+                   "name the definition itself");
         if (!schedule_.of[sides[1].func].is_stored)
             refuse(directive,
                    fmt::format("`{}` has no loops to merge with, because it is not computed anywhere itself",
@@ -161,12 +161,15 @@ private:
         const FuncId merged = *std::ranges::find_if(chain, [&](FuncId caller) { return made_by_.contains(caller); });
         std::vector<std::string> names;
         for (const FuncId caller : std::span(chain).subspan(1)) names.push_back("`" + name_of({caller}) + "`");
+        const Definition& reader =
+            *std::ranges::find_if(schedule_.funcs[chain.back()].definitions,
+                                  [&](const Definition& d) { return std::ranges::count(callees_of(d), func) > 0; });
         const std::string through = names.empty() ? "" : fmt::format(" (through {})", fmt::join(names, ", "));
         diagnostics_
             .error("compute-with", made_by_[merged]->origin,
                    fmt::format("merged funcs must be independent, but `{}` needs the values of `{}`{}",
                                name_of({chain[0]}), name_of({func}), through))
-            .note(schedule_.funcs[chain.back()].origin.span, fmt::format("`{}` is read here", name_of({func})))
+            .note(reader.origin.span, fmt::format("this definition reads `{}`", name_of({func})))
             .fix("to interleave a producer with its consumer, use compute_at");
         throw Refused{};
     }

@@ -276,9 +276,13 @@ private:
     }
 
     bool hoist_storage(FuncId func, const Path& path, size_t stored_inside, const Directive* hoist) {
-        if (hoist == nullptr) return true;
-        size_t outermost = stored_inside;
+        size_t outermost = hoist != nullptr ? stored_inside : path.size();
         while (outermost > 0 && loop_at(path[outermost - 1]).runs_in_order()) --outermost;
+        // Storage that is kept further out is allocated there, even where no window slides.
+        if (const size_t depth = std::max(outermost, stored_inside); hoist == nullptr) {
+            if (depth < path.size()) contents_at(path, depth).hoisted.insert(func);
+            return true;
+        }
         const std::optional<size_t> depth = depth_around(func, path, *hoist);
         if (depth && outermost <= *depth && *depth <= stored_inside) {
             contents_at(path, *depth).hoisted.insert(func);

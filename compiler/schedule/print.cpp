@@ -17,7 +17,8 @@ public:
     void add(const Directive& directive) {
         const std::string subject = directive.scalar ? expressions_.print(directive.scalar) : spell(directive.subject);
         const std::string call = call_source(directive);
-        const bool is_let = directive.kind == DirectiveKind::Rfactor;
+        const bool is_let =
+            syntax_of(directive.kind).topic == Topic::NewFunc && !spell(directive.result).ends_with(')');
         if (subject != chain_ || is_let) text_ += chain_.empty() ? "\n    " : ";\n    ";
         if (is_let) text_ += fmt::format("let {} = ", spell(directive.result));
         text_ += (subject != chain_ || is_let ? subject : "") + call;

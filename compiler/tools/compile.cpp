@@ -19,7 +19,7 @@ Compilation::Compilation(SourceFile main_file, const ElaborateOptions& options, 
         if (last_stage == LastStage::Bounds) continue;
         algorithm.extended = add_new_funcs(algorithm.program, algorithm.bounds, target, diagnostics);
         if (!algorithm.extended) continue;
-        algorithm.directives = complete_schedule(algorithm.program, *algorithm.extended, target);
+        algorithm.directives = complete_schedule(algorithm.program, *algorithm.extended, target, diagnostics);
         algorithm.lowered = lower(*algorithm.extended, algorithm.directives, target, diagnostics);
     }
     check_externs(*this);

@@ -138,6 +138,7 @@ TEST_CASE("hoisted storage is allocated once, at the size of one iteration") {
     CHECK(effects_of(stencil, "f.compute_at(dst, y);").allocations["f"] == height);
     Effects hoisted = effects_of(stencil, "f.compute_at(dst, y).hoist_storage_root();");
     CHECK(hoisted.allocations["f"] == 1);
+    CHECK(effects_of(stencil, "f.compute_at(dst, x).store_at(dst, y);").allocations["f"] == height);
     CHECK(hoisted.extents["f"] == Sizes{width, 3});
     CHECK(hoisted.stores["f"] == width * height * 3);
 }
@@ -191,7 +192,7 @@ TEST_CASE("a printed schedule gives the same loops") {
         n.estimate(2); src.estimate(9, 9).stride(x, 2).in(t).compute_root().store_in(heap);
         let p = t.update().split(x, xo, xi, 4).rfactor(xi, u);
         p.compute_root().specialize(n == 1 && dst.x.extent > 2).parallel(y).specialize(src.x.stride == 1).unroll(u);
-        p.update().partition(xo, false); dst.auto();)";
+        let w = t.in(); w.compute_root().in().compute_at(dst, y); p.update().partition(xo, false); t.in().unroll(y, 2); dst.auto();)";
     const Compiled first(source(totals, schedule));
     const Algorithm& algorithm = first.algorithm();
     const std::string printed = schedule_source(algorithm.extended->pipeline, algorithm.directives, Device::Cpu);
