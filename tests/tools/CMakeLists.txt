@@ -34,3 +34,4 @@ foreach(file ${files} ${examples})
 endforeach()
 
 add_file_test(documentation documentation "${pages}")
+add_file_test(directive_reference nests docs/directives.md compiler/ir/directive.cpp)

@@ -35,4 +35,18 @@ expect 1 assemble "$good" false
 fence='```'
 expect 0 documentation "${fence}hls"$'\n'"$good"$'\n'"$fence"$'\n'"$fence"$'\n'"$bad"$'\n'"$fence"
 expect 1 documentation "${fence}hls"$'\n'"$good$broken"$'\n'"$fence"
+
+# entry NAME DIRECTIVES LOOP
+entry() {
+    printf '%s\n' "${fence}hls" "${good/dst: u8\[x]/dst: u8[x: 4]}" "$fence" "### $1" \
+        "${fence}hls example" "schedule copy for cpu { dst.$2; }" "$fence" "${fence}text" \
+        before: '  for dst.x in 0..=3:' '    dst(dst.x) = src(dst.x)' \
+        after: "  $3 dst.x in 0..=3:" '    dst(dst.x) = src(dst.x)' "$fence"
+}
+echo '{Parallel, Loops, "parallel", "L"},' >table
+expect 0 nests "$(entry parallel 'parallel(x)' parallel)" table
+expect 1 nests "$(entry parallel 'parallel(x)' vector)" table
+expect 1 nests "$(entry unroll 'parallel(x)' parallel)" table
+expect 1 nests "$(entry parallel 'parallel(nothing)' parallel)" table
+expect 1 nests "$(entry parallel 'parallel(x).partition(x, true); dst.parallel(x)' parallel)" table
 finish
