@@ -34,7 +34,17 @@ Expr join(Op op, Graph& graph, std::span<const Expr> clauses) {
     return result;
 }
 
+/// Past a few dozen clauses, comparing each with each would cost more than it saves.
+bool is_long(Op op, Expr condition) {
+    constexpr int most_compared = 64;
+    int count = 0;
+    for (; condition->op == op && count <= most_compared; condition = condition[0]) ++count;
+    return count > most_compared;
+}
+
 Expr join(Op op, Expr a, Expr b) {
+    if (is_long(op, b)) std::swap(a, b);
+    if (is_long(op, a) && b->op != Op::Const) return a == b ? a : a->graph->make(op, types::boolean, {a, b});
     std::vector<Expr> clauses = clauses_of(op, a);
     for (const Expr clause : clauses_of(op, b)) clauses.push_back(clause);
     return join(op, *a->graph, clauses);

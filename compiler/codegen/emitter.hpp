@@ -5,6 +5,7 @@
 // so a scalar access needs none.
 #pragma once
 
+#include "arith/dependents.hpp"
 #include "codegen/arithmetic.hpp"
 #include "lower/lowered.hpp"
 
@@ -99,7 +100,7 @@ private:
     void compute_fold(Expr node);
     Value* operate(Expr e, std::vector<Value*> operands);
     unsigned bits_for(Limits limits, bool is_vector) const;
-    bool is_varying(Expr e) const { return !varying_.empty() && depends_on_any(e, varying_); }
+    bool is_varying(Expr e) { return is_varying_(e); }
     void push_lane(Lane lane);
     void pop_lane();
     Value* widened(Value* value);
@@ -171,7 +172,8 @@ private:
     std::vector<Lane> lanes_; ///< outermost first; the innermost varies fastest
     unsigned lane_count_ = 1;
     std::vector<Expr> varying_; ///< the variables that differ between lanes
-    Value* mask_ = nullptr;     ///< null when every lane is active
+    Dependents is_varying_;
+    Value* mask_ = nullptr; ///< null when every lane is active
     std::unordered_map<Expr, std::vector<Expr>> in_each_lane_;
     std::map<std::pair<size_t, llvm::Type*>, Value*> lane_slots_; ///< where `move_lanes` passes each argument
 

@@ -24,7 +24,10 @@ Emitter::Scope::Scope(Emitter& emitter)
 Emitter::Scope::~Scope() {
     for (auto& order = emitter_.known_order_; order.size() > known_; order.pop_back())
         emitter_.known_.erase(order.back());
-    emitter_.varying_.resize(varying_);
+    if (emitter_.varying_.size() != varying_) {
+        emitter_.varying_.resize(varying_);
+        emitter_.is_varying_ = Dependents(emitter_.varying_);
+    }
     emitter_.mask_ = mask_;
 }
 
@@ -39,7 +42,9 @@ llvm::BasicBlock* Emitter::new_block(const char* name) {
 void Emitter::bind(Expr e, Value* value) {
     known_[e] = {value, epoch_};
     known_order_.push_back(e);
-    if (e->op == Op::Var && lanes_of(value) > 0) varying_.push_back(e);
+    if (e->op != Op::Var || lanes_of(value) == 0) return;
+    varying_.push_back(e);
+    is_varying_ = Dependents(varying_);
 }
 
 Value* Emitter::value(Expr e) {

@@ -46,10 +46,9 @@ Origin Pipeline::origin_of(Expr call, const Origin& fallback) const {
 
 std::vector<FuncId> callees_of(const Definition& definition) {
     std::vector<FuncId> callees;
-    for (const Expr call : accesses_in(definition.expressions())) {
-        const FuncId func = Callee::of(call).func;
-        if (std::ranges::find(callees, func) == callees.end()) callees.push_back(func);
-    }
+    std::unordered_set<FuncId> seen;
+    for (const Expr call : accesses_in(definition.expressions()))
+        if (seen.insert(Callee::of(call).func).second) callees.push_back(Callee::of(call).func);
     return callees;
 }
 

@@ -1,4 +1,5 @@
 #include "ir/print.hpp"
+#include "arith/conditions.hpp"
 
 #include "lower/lowered.hpp"
 
@@ -48,9 +49,9 @@ private:
 
     void print(const For& loop) {
         if (loop.kind == LoopKind::Serial && loop.max_count == 1 && !loop.interior)
-            return nest(
-                fmt::format("with {} = {}, if at most {}", text(loop.variable), text(loop.first), text(loop.last)),
-                loop.body);
+            return nest(fmt::format("with {} = {}{}", text(loop.variable), text(loop.first),
+                                    is_true(has_iteration(loop, loop.first)) ? "" : ", if at most " + text(loop.last)),
+                        loop.body);
         std::string heading = fmt::format("{} {} in {}", loop_words[static_cast<int>(loop.kind)], text(loop.variable),
                                           range(loop.first, loop.last));
         if (!is_constant(loop.step, 1)) heading += " by " + text(loop.step);
@@ -102,8 +103,9 @@ private:
     }
 
     void print(const Kernel& kernel) {
-        nest(fmt::format("kernel {}, grid [{}], {} threads, {} shared bytes", kernel.name,
-                         expressions_.print_list(kernel.grid), kernel.threads, kernel.shared_bytes),
+        nest(fmt::format("kernel {}, grid [{}], {} thread{}, {} shared bytes", kernel.name,
+                         expressions_.print_list(kernel.grid), kernel.threads, kernel.threads == 1 ? "" : "s",
+                         kernel.shared_bytes),
              kernel.body);
     }
 

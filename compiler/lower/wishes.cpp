@@ -1,6 +1,7 @@
 #include "lower/wishes.hpp"
 
 #include "arith/conditions.hpp"
+#include "arith/dependents.hpp"
 #include "arith/prover.hpp"
 #include "arith/trend.hpp"
 
@@ -83,12 +84,13 @@ private:
             return e->reads;
         });
         std::vector<Wish> wishes;
+        Dependents moves(hot);
         Rewriter interior([&](Expr e, Rewriter& self) {
-            if (!e->reads && !depends_on_any(e, hot)) return e;
+            if (!e->reads && !moves(e)) return e;
             if (e->type.is_index() && (e->op == Op::Min || e->op == Op::Max) && !e->reads)
-                return without_clamp(e->op, self(e->args), hot, wishes);
+                return without_clamp(e->op, self(e->args), moves, wishes);
             if (e->op == Op::Choose || (e->op == Op::Select && e->type.is_index()))
-                return usual_side(e, self, hot, wishes);
+                return usual_side(e, self, moves, wishes);
             return Expr();
         });
         interior(store.coordinates);
@@ -102,11 +104,9 @@ private:
     }
 
     /// The operand that moves is the one that is clamped, and the others are its limits.
-    static Expr without_clamp(Op op, const std::vector<Expr>& operands, const std::vector<Expr>& hot,
-                              std::vector<Wish>& wishes) {
-        const auto moves = [&](Expr e) { return depends_on_any(e, hot); };
-        if (std::ranges::count_if(operands, moves) != 1) return extremum(op, operands);
-        const Expr moving = *std::ranges::find_if(operands, moves);
+    static Expr without_clamp(Op op, const std::vector<Expr>& operands, Dependents& moves, std::vector<Wish>& wishes) {
+        if (std::ranges::count_if(operands, std::ref(moves)) != 1) return extremum(op, operands);
+        const Expr moving = *std::ranges::find_if(operands, std::ref(moves));
         for (const Expr limit : operands) {
             const Expr slack = op == Op::Min ? limit - moving : moving - limit;
             if (limit != moving) wishes.push_back({slack, slack});
@@ -114,12 +114,12 @@ private:
         return moving;
     }
 
-    static Expr usual_side(Expr choice, Rewriter& interior, const std::vector<Expr>& hot, std::vector<Wish>& wishes) {
+    static Expr usual_side(Expr choice, Rewriter& interior, Dependents& moves, std::vector<Wish>& wishes) {
         const bool holds = is_usually_true(choice);
         bool is_decided = true;
         for (const Expr clause : clauses_of(holds ? Op::And : Op::Or, interior(choice[0]))) {
             const Expr slack = slack_of(holds ? clause : negation(clause));
-            if (slack && !slack->reads && depends_on_any(slack, hot))
+            if (slack && !slack->reads && moves(slack))
                 wishes.push_back({slack, slack});
             else
                 is_decided = false;
@@ -165,8 +165,9 @@ void grant(Block& body, std::span<const Wish> wishes, std::span<const Expr> vari
         return slack && prover.upper_bound(slack) < 0 ? condition->graph->boolean(false) : condition;
     };
     // A fact may speak of a node's operands as they were, or as they become, so each node is tried both ways.
+    Dependents may_change(variables);
     Rewriter simplify([&](Expr e, Rewriter& self) {
-        if (!depends_on_any(e, variables)) return e;
+        if (!may_change(e)) return e;
         if (e->type.is_index() && (e->op == Op::Min || e->op == Op::Max)) {
             const std::vector<Expr> kept = without_losers(e->op, {e->args.begin(), e->args.end()}, prover);
             const std::vector<Expr> rewritten = self(kept);
