@@ -18,6 +18,8 @@ class KernelModule;
 /// NVPTX's address spaces.
 constexpr unsigned global_space = 1, shared_space = 3;
 
+inline llvm::Align natural_alignment(llvm::Type* element) { return llvm::Align(element->getScalarSizeInBits() / 8); }
+
 /// What the functions of one pipeline share.
 struct Unit {
     const Lowered& lowered;
@@ -111,7 +113,7 @@ private:
 
     // memory.cpp
     Value* load(Expr e);
-    Value* look_up(Expr pick);
+
     void store(BufferId buffer, std::span<const Expr> coordinates, Value* value);
     Value* address(BufferId buffer, std::span<const Expr> coordinates, int64_t shift = 0);
     std::pair<Value*, Value*> lane_addresses(BufferId buffer, std::span<const Expr> coordinates);
@@ -120,12 +122,16 @@ private:
     Value* load_runs(BufferId buffer, std::span<const Run> runs);
     void store_run(BufferId buffer, const Run& run, Value* value);
     Value* mask_of(const Run& run);
-    Value* move_lanes(bool is_load, BufferId buffer, std::span<const Expr> coordinates, Value* data);
+
     llvm::Type* element_type(BufferId buffer) const;
     bool has_masked_moves(BufferId buffer) const;
     llvm::Instruction* annotated(llvm::Instruction* access, BufferId buffer);
 
     llvm::Align alignment_of(BufferId buffer, const Run& run, int64_t offset);
+
+    // gathers.cpp
+    Value* move_lanes(bool is_load, BufferId buffer, std::span<const Expr> coordinates, Value* data);
+    Value* look_up(Expr pick);
     Value* if_all_active(const std::function<Value*()>& whole, const std::function<Value*()>& in_part);
     void emit(const Prefetch& prefetch);
 

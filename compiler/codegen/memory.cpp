@@ -1,5 +1,6 @@
 // Loads and stores. A vector access is taken apart lane by lane, into runs of elements at constant distances. That one
-// rule finds dense, reversed, strided, interleaved, halved and two-dimensional accesses. The rest are gathered.
+// rule finds dense, reversed, strided, interleaved, halved and two-dimensional accesses. The rest are gathered,
+// in gathers.cpp.
 #include "arith/algebra.hpp"
 #include "arith/lattice.hpp"
 #include "codegen/emitter.hpp"
@@ -7,7 +8,6 @@
 #include <algorithm>
 #include <bit>
 #include <llvm/Analysis/VectorUtils.h>
-#include <llvm/IR/InlineAsm.h>
 #include <llvm/IR/MDBuilder.h>
 #include <llvm/IR/Module.h>
 #include <numeric>
@@ -28,47 +28,6 @@ std::optional<int64_t> constant_stride(const Value* stride) {
 Range range_of(const Buffer& parameter, size_t d) {
     const Dimension& dimension = parameter.parameter->dimensions[d];
     return dimension.demanded.value_or(Range{dimension.min, dimension.max, true});
-}
-
-llvm::Align natural_alignment(llvm::Type* element) { return llvm::Align(element->getScalarSizeInBits() / 8); }
-
-/// `void (base, offsets, mask, data, count)`: moves the active lanes one at a time. Out of line, it keeps the edges of
-/// a loop small on processors that have no instruction for it.
-llvm::Function* lane_mover(llvm::Module& module, bool is_load, unsigned bits) {
-    const std::string name = std::string(is_load ? "hls.gather.i" : "hls.scatter.i") + std::to_string(bits);
-    if (llvm::Function* existing = module.getFunction(name)) return existing;
-    Builder b(module.getContext());
-    llvm::Type* pointer = b.getPtrTy();
-    auto* type = llvm::FunctionType::get(b.getVoidTy(), {pointer, pointer, pointer, pointer, b.getInt64Ty()}, false);
-    auto* function = llvm::Function::Create(type, llvm::Function::InternalLinkage, name, module);
-    function->addFnAttr(llvm::Attribute::NoInline);
-    function->setCallingConv(llvm::CallingConv::PreserveMost);
-    function->setOnlyAccessesArgMemory();
-    const auto block = [&](const char* label) { return llvm::BasicBlock::Create(b.getContext(), label, function); };
-    llvm::BasicBlock *entry = block("entry"), *test = block("test"), *move = block("move"), *next = block("next"),
-                     *done = block("done");
-    b.SetInsertPoint(entry);
-    b.CreateBr(test);
-    b.SetInsertPoint(test);
-    llvm::PHINode* lane = b.CreatePHI(b.getInt64Ty(), 2);
-    const auto item = [&](unsigned array, llvm::Type* element) {
-        return b.CreateGEP(element, function->getArg(array), lane);
-    };
-    b.CreateCondBr(b.CreateIsNotNull(b.CreateLoad(b.getInt8Ty(), item(2, b.getInt8Ty()))), move, next);
-    b.SetInsertPoint(move);
-    llvm::Type* element = b.getIntNTy(bits);
-    Value* in_buffer = b.CreateGEP(element, function->getArg(0), b.CreateLoad(b.getInt64Ty(), item(1, b.getInt64Ty())));
-    Value* in_data = item(3, element);
-    b.CreateStore(b.CreateLoad(element, is_load ? in_buffer : in_data), is_load ? in_data : in_buffer);
-    b.CreateBr(next);
-    b.SetInsertPoint(next);
-    Value* following = b.CreateAdd(lane, b.getInt64(1));
-    lane->addIncoming(b.getInt64(0), entry);
-    lane->addIncoming(following, next);
-    b.CreateCondBr(b.CreateICmpULT(following, function->getArg(4)), test, done);
-    b.SetInsertPoint(done);
-    b.CreateRetVoid();
-    return function;
 }
 
 } // namespace
@@ -211,27 +170,6 @@ llvm::Align Emitter::alignment_of(BufferId id, const Run& run, int64_t offset) {
     return llvm::Align(std::gcd(std::gcd(elements.stride, elements.shift) * buffer.type.bytes(), buffer.alignment));
 }
 
-/// Where a mask takes a call, most vectors are spared it.
-Value* Emitter::if_all_active(const std::function<Value*()>& whole, const std::function<Value*()>& in_part) {
-    llvm::BasicBlock* sides[] = {new_block("whole"), new_block("part")};
-    llvm::BasicBlock* after = new_block("after");
-    b_.CreateCondBr(b_.CreateAndReduce(mask_), sides[0], sides[1]);
-    Value* results[2];
-    for (const int side : {0, 1}) {
-        const Scope scope(*this);
-        b_.SetInsertPoint(sides[side]);
-        if (side == 0) mask_ = nullptr;
-        results[side] = side == 0 ? whole() : in_part();
-        sides[side] = b_.GetInsertBlock();
-        b_.CreateBr(after);
-    }
-    b_.SetInsertPoint(after);
-    if (results[0] == nullptr) return nullptr;
-    llvm::PHINode* result = b_.CreatePHI(results[0]->getType(), 2);
-    for (const int side : {0, 1}) result->addIncoming(results[side], sides[side]);
-    return result;
-}
-
 /// Which elements of the run an active lane uses. No two lanes may share one.
 Value* Emitter::mask_of(const Run& run) {
     Value* active = mask_ != nullptr ? widened(mask_) : widened(b_.getTrue());
@@ -289,48 +227,6 @@ void Emitter::store_run(BufferId buffer, const Run& run, Value* value) {
         annotated(b_.CreateMaskedStore(value, pointer, alignment, mask_of(run)), buffer);
 }
 
-/// Gathers into zeros, or scatters `data`.
-Value* Emitter::move_lanes(bool is_load, BufferId buffer, std::span<const Expr> coordinates, Value* data) {
-    const auto [base, offsets] = lane_addresses(buffer, coordinates);
-    llvm::Type* element = element_type(buffer);
-    if (mask_ == nullptr && llvm::isa<llvm::Constant>(offsets)) {
-        // LLVM would build the addresses in a vector, only to take it apart.
-        for (unsigned lane = 0; lane < lane_count_; ++lane) {
-            Value* pointer = b_.CreateGEP(element, base, b_.CreateExtractElement(offsets, lane));
-            if (is_load)
-                data = b_.CreateInsertElement(data, annotated(b_.CreateLoad(element, pointer), buffer), lane);
-            else
-                annotated(b_.CreateStore(b_.CreateExtractElement(data, lane), pointer), buffer);
-        }
-        return data;
-    }
-    if (mask_ == nullptr || unit_.lowered.target.masks_gathers_of(unit_.lowered.buffers[buffer].type)) {
-        Value* pointers = b_.CreateGEP(element, base, offsets);
-        Value* mask = mask_ != nullptr ? widened(mask_) : nullptr;
-        return annotated(is_load
-                             ? b_.CreateMaskedGather(data->getType(), pointers, natural_alignment(element), mask, data)
-                             : b_.CreateMaskedScatter(data, pointers, natural_alignment(element), mask),
-                         buffer);
-    }
-    Value* mask = b_.CreateZExt(widened(mask_), llvm::FixedVectorType::get(b_.getInt8Ty(), lane_count_));
-    std::vector<Value*> arguments{base};
-    for (Value* array : {resized(offsets, 64), mask, data}) {
-        if (auto* constant = llvm::dyn_cast<llvm::Constant>(array); constant != nullptr && array != data) {
-            arguments.push_back(new llvm::GlobalVariable(unit_.module, array->getType(), true,
-                                                         llvm::GlobalValue::PrivateLinkage, constant));
-            llvm::cast<llvm::GlobalVariable>(arguments.back())->setUnnamedAddr(llvm::GlobalValue::UnnamedAddr::Global);
-            continue;
-        }
-        Value*& slot = lane_slots_[{arguments.size(), array->getType()}];
-        if (slot == nullptr) slot = stack_slot(array->getType());
-        b_.CreateAlignedStore(array, arguments.emplace_back(slot), llvm::Align(8));
-    }
-    arguments.push_back(b_.getInt64(lane_count_));
-    llvm::Function* mover = lane_mover(unit_.module, is_load, element->getScalarSizeInBits());
-    b_.CreateCall(mover, arguments)->setCallingConv(mover->getCallingConv());
-    return is_load ? b_.CreateAlignedLoad(data->getType(), arguments[3], llvm::Align(8)) : nullptr;
-}
-
 Value* Emitter::load(Expr e) {
     const auto buffer = static_cast<BufferId>(e->payload);
     llvm::Type* element = element_type(buffer);
@@ -352,27 +248,6 @@ Value* Emitter::load(Expr e) {
     }
     loaded_.insert(buffer);
     return e->type.is_bool() ? b_.CreateIsNotNull(result) : result;
-}
-
-/// The position is clamped, so even an inactive lane's is safe.
-Value* Emitter::look_up(Expr pick) {
-    llvm::Type* element = memory_type(b_.getContext(), pick->type);
-    std::vector<llvm::Constant*> elements;
-    for (const Expr e : pick->args.subspan(1))
-        elements.push_back(
-            llvm::cast<llvm::Constant>(b_.CreateZExtOrBitCast(constant_value(b_.getContext(), e), element)));
-    llvm::Constant* contents = llvm::ConstantArray::get(llvm::ArrayType::get(element, elements.size()), elements);
-    auto* table = new llvm::GlobalVariable(unit_.module, contents->getType(), true, llvm::GlobalValue::InternalLinkage,
-                                           contents, "hls.table", nullptr, llvm::GlobalValue::NotThreadLocal,
-                                           call_ == nullptr ? global_space : 0);
-    table->setUnnamedAddr(llvm::GlobalValue::UnnamedAddr::Global);
-
-    Value* position = emit_position(b_, pick[0]->type, value(pick[0]), static_cast<int64_t>(elements.size()));
-    Value* pointer = b_.CreateGEP(element, table, position);
-    Value* result = lanes_of(position) == 0 ? static_cast<Value*>(b_.CreateLoad(element, pointer))
-                                            : b_.CreateMaskedGather(position->getType()->getWithNewType(element),
-                                                                    pointer, natural_alignment(element));
-    return pick->type.is_bool() ? b_.CreateIsNotNull(result) : result;
 }
 
 void Emitter::store(BufferId buffer, std::span<const Expr> coordinates, Value* value) {
@@ -401,25 +276,6 @@ void Emitter::store(BufferId buffer, std::span<const Expr> coordinates, Value* v
         store_runs();
     else
         if_all_active(store_runs, scatter);
-}
-
-void Emitter::emit(const Prefetch& prefetch) {
-    const auto buffer = static_cast<BufferId>(prefetch.load->payload);
-    const auto fetch = [&](Value* pointer) {
-        constexpr int to_read = 0, to_every_level = 3, as_data = 1;
-        if (call_ != nullptr) {
-            b_.CreateIntrinsic(llvm::Intrinsic::prefetch, {b_.getPtrTy()},
-                               {pointer, b_.getInt32(to_read), b_.getInt32(to_every_level), b_.getInt32(as_data)});
-            return;
-        }
-        // LLVM's intrinsic asks for a newer GPU than the instruction does.
-        auto* type = llvm::FunctionType::get(b_.getVoidTy(), {pointer->getType()}, false);
-        b_.CreateCall(llvm::InlineAsm::get(type, "prefetch.global.L2 [$0];", "l", true), {pointer});
-    };
-    if (!is_varying(prefetch.load)) return fetch(address(buffer, prefetch.load->args));
-    const auto [base, offsets] = lane_addresses(buffer, prefetch.load->args);
-    for (unsigned lane = 0; lane < lane_count_; ++lane)
-        fetch(b_.CreateGEP(element_type(buffer), base, b_.CreateExtractElement(offsets, lane)));
 }
 
 } // namespace hlsc
