@@ -1,5 +1,6 @@
 #include "check.hpp"
 
+#include "ir/traverse.hpp"
 #include "support/stack.hpp"
 #include "tools/errors.hpp"
 #include "tools/verify/verify.hpp"
@@ -7,6 +8,8 @@
 #include <algorithm>
 #include <csignal>
 #include <cstring>
+#include <iterator>
+#include <sstream>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
@@ -23,6 +26,8 @@ struct Progress {
     Verdict verdict;
     char kind[64];
     char message[4096];
+    size_t offset;
+    char features[1024]; ///< a space follows each
 };
 
 void conclude(Progress& progress, Verdict verdict, std::string_view kind, std::string_view message) {
@@ -40,15 +45,34 @@ std::string kind_of(const std::string& message) {
     return kind;
 }
 
+std::string features_of(const Algorithm& algorithm) {
+    std::set<std::string_view> names;
+    for (const Directive& directive : algorithm.program.schedule.directives)
+        names.insert(syntax_of(directive.kind).name);
+    for (const FuncId id : algorithm.pipeline().producers_first()) {
+        const Func& func = algorithm.pipeline().funcs[id];
+        if (func.approx) names.insert("approx");
+        for (const Definition& definition : func.definitions)
+            visit(definition.expressions(), [&](Expr e) {
+                if (e->op == Op::Extern) names.insert("extern");
+                return true;
+            });
+    }
+    std::string features;
+    for (const std::string_view name : names) features.append(name) += ' ';
+    return features;
+}
+
 void verify_calls(const Compilation& compilation, const CheckOptions& options, Progress& progress) {
     const Algorithm& algorithm = compilation.algorithms.at(0);
+    features_of(algorithm).copy(progress.features, sizeof progress.features - 1);
     progress.stage = Stage::Codegen;
     const Executable executable(compilation, algorithm);
     if (options.last_stage == Stage::Codegen) return conclude(progress, Verdict::NothingCompared, "", "");
     progress.stage = Stage::Calls;
     const VerifyReport report =
         verify(algorithm, [&](const Arguments& arguments) { return executable.call(arguments); },
-               {.seed = options.seed, .calls = options.calls});
+               {.seed = options.seed, .calls = options.calls, .tolerance = 0});
     if (report.failure.empty()) return conclude(progress, Verdict::Agrees, "", to_string(report));
     const bool is_idle = report.failure.starts_with("no call could be compared");
     conclude(progress, is_idle ? Verdict::NothingCompared : Verdict::Failed, kind_of(report.failure), report.failure);
@@ -61,6 +85,7 @@ void run_stages(const std::string& source, const CheckOptions& options, Progress
         const Diagnostic& first =
             *std::ranges::find(compilation.diagnostics.all(), Severity::Error, &Diagnostic::severity);
         if (compilation.algorithms.empty()) progress.stage = Stage::Algorithm;
+        progress.offset = first.origin.span.begin;
         Diagnostics shown;
         shown.error(first.code, first.origin, first.message).fix(first.remedy);
         return conclude(progress, Verdict::Refused, first.code, render(shown, compilation.sources));
@@ -99,7 +124,7 @@ Outcome check(const std::string& source, const CheckOptions& options) {
     static void* const page =
         mmap(nullptr, sizeof(Progress), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     if (page == MAP_FAILED) fail("cannot share memory with a child: {}", std::strerror(errno));
-    Progress& progress = *new (page) Progress{Stage::Algorithm, Verdict::Failed, {}, {}};
+    Progress& progress = *new (page) Progress{Stage::Algorithm, Verdict::Failed};
     const std::unique_ptr<FILE, int (*)(FILE*)> last_words(std::tmpfile(), std::fclose);
     if (!last_words) fail("cannot make a temporary file: {}", std::strerror(errno));
     std::fflush(stdout);
@@ -110,7 +135,11 @@ Outcome check(const std::string& source, const CheckOptions& options) {
     }
     int status = 0;
     if (child < 0 || waitpid(child, &status, 0) < 0) fail("cannot run a child: {}", std::strerror(errno));
-    if (status == 0) return {progress.verdict, progress.stage, progress.kind, progress.message};
+    if (status == 0) {
+        std::istringstream features(progress.features);
+        return {progress.verdict, progress.stage,  progress.kind,
+                progress.message, progress.offset, {std::istream_iterator<std::string>(features), {}}};
+    }
     const std::string cause = cause_of_death(status, progress.stage);
     const ssize_t length = pread(fileno(last_words.get()), progress.message, sizeof progress.message, 0);
     const std::string said(progress.message, std::max<ssize_t>(length, 0));

@@ -3,6 +3,7 @@
 
 #include "ir/target.hpp"
 
+#include <set>
 #include <string>
 
 namespace hlsc::fuzz {
@@ -24,6 +25,8 @@ struct Outcome {
     Stage stage = Stage::Algorithm;
     std::string kind; ///< a refusal's code, or what stays the same of a failure while its program shrinks
     std::string message;
+    size_t offset = 0;              ///< in the source, of a refusal
+    std::set<std::string> features; ///< of a program that compiled: its directives, and `approx` and `extern`
 };
 
 Outcome check(const std::string& source, const CheckOptions& options);

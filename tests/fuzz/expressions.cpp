@@ -63,9 +63,27 @@ Text ExpressionWriter::mix(Type type, Text first, Text second) {
 
 Text ExpressionWriter::body(Type type) {
     Text result = read(funcs_.size() - 1, type, 1);
+    for (size_t func = funcs_.size() - 1; funcs_[func].is_sibling; --func)
+        result = mix(type, result, read(func - 1, type, 1));
+    if (style_.calls_externs && random_.one_in(2)) result = mix(type, result, extern_call(type, value(types::f32, 0)));
     for (int64_t terms = random_.between(0, 2); terms > 0; --terms)
         result = mix(type, result, value(type, random_.one_in(3) ? 2 : 0));
     return result;
+}
+
+Text ExpressionWriter::small_whole(Type type, bool is_sign) {
+    return typed(type, {to_string(type), "((", body(types::i32), is_sign ? " & 2" : " & 3", ") - 1)"});
+}
+
+Text ExpressionWriter::extern_call(Type type, Text argument) {
+    definition_.calls_extern = true;
+    switch (random_.between(0, 2)) {
+    case 0: return converted(typed(types::f32, {"cbrtf(", std::move(argument), ")"}), types::f32, type);
+    case 1: return converted(typed(types::i32, {"ilogbf(", std::move(argument), ")"}), types::i32, type);
+    default:
+        return converted(typed(types::f64, {"ldexp(f64(", std::move(argument), "), ", variable(), " % 3)"}), types::f64,
+                         type);
+    }
 }
 
 Text ExpressionWriter::number(Type type) {
@@ -154,6 +172,7 @@ Text ExpressionWriter::coordinate(size_t dimension, int depth) {
     const std::string own = has_own ? variables_[dimension] : offsets_.empty() ? "1" : random_.pick(offsets_);
     if (own != "1" && random_.between(1, 100) <= style_.oddness)
         return replaceable("coordinate", own, {odd_coordinate(own, dimension, depth)});
+    if (has_own && dimension >= style_.stencil_rank) return own;
     Text offset = removable({random_.one_in(2) ? plus(random_.between(-2, 2)) : ""});
     if (has_own && !offsets_.empty() && !random_.one_in(3))
         offset = sequence({removable({random_.one_in(5) ? " - " : " + ", random_.pick(offsets_)}), offset});

@@ -4,10 +4,9 @@
 #include "sketch.hpp"
 
 #include <bitset>
+#include <span>
 
 namespace hlsc::fuzz {
-
-inline const std::string dimension_names[] = {"x", "y", "z"};
 
 /// What one algorithm leans toward. Plain stencils reach optimizations that a mix of everything would switch off.
 struct Style {
@@ -17,6 +16,8 @@ struct Style {
     bool is_local = false;    ///< no func is read far from the point being computed, so origins may be large
     bool uses_ranges = false; ///< of `a`, which is then read only through a boundary
     int enlargements = 3;     ///< how many more coordinates may multiply a region's size
+    size_t stencil_rank = 3;  ///< only this many leading coordinates have offsets
+    bool calls_externs = false;
 };
 
 struct Range {
@@ -29,15 +30,17 @@ struct Range {
 class ExpressionWriter {
 public:
     /// They may call `funcs`. `variables` has the one that stands for each dimension.
-    ExpressionWriter(const std::vector<FuncSketch>& funcs, std::vector<std::string> variables, Style& style,
+    ExpressionWriter(std::span<const FuncSketch> funcs, std::vector<std::string> variables, Style& style,
                      DefinitionSketch& definition, Random& random)
         : funcs_(funcs), variables_(std::move(variables)), style_(style), definition_(definition), random_(random) {}
 
     /// A variable that coordinates add to those of the dimensions.
     void add_offset(std::string name) { offsets_.push_back(std::move(name)); }
 
-    /// Reads the latest func at least once, so that most funcs are used.
+    /// Reads the latest func and its siblings at least once, so that most funcs are used.
     Text body(Type type);
+    /// The same, as a float that is a whole number from -1 to 2, or else just -1 or 1.
+    Text small_whole(Type type, bool is_sign);
     Text value(Type type, int depth);
     Text condition(int depth);
     Text coordinate(size_t dimension, int depth);
@@ -53,12 +56,13 @@ private:
     Text read(size_t func, Type type, int depth);
     Text number(Type type);
     Text operation(Type type, int depth);
+    Text extern_call(Type type, Text argument);
     Text reduction(Type type, int depth);
     Text odd_coordinate(const std::string& variable, size_t dimension, int depth);
     Text tangle(const std::string& variable, int depth);
     Text enlarging_coordinate(const std::string& variable);
 
-    const std::vector<FuncSketch>& funcs_;
+    std::span<const FuncSketch> funcs_;
     std::vector<std::string> variables_;
     std::vector<std::string> offsets_;
     Style& style_;

@@ -1,6 +1,7 @@
 // hlsc_fuzz: holds random schedules of random algorithms to the reference interpreter.
 #include "check.hpp"
 #include "codegen/codegen.hpp"
+#include "ir/directive.hpp"
 #include "schedules.hpp"
 #include "shrink.hpp"
 #include "tools/errors.hpp"
@@ -9,6 +10,7 @@
 #include <algorithm>
 #include <charconv>
 #include <chrono>
+#include <utility>
 
 namespace hlsc::fuzz {
 namespace {
@@ -16,8 +18,8 @@ namespace {
 using Verdict = Outcome::Verdict;
 using Clock = std::chrono::steady_clock;
 
-constexpr const char* usage = "usage: hlsc_fuzz [-target cpu|cuda] [-arch NAME] [-seed N] [-cases N] [-calls N] "
-                              "[-timeout SECONDS] [-shrink SECONDS] [-o FOLDER] [-show SEED]";
+constexpr const char* usage = "usage: hlsc_fuzz [-target cpu|cuda] [-arch NAME] [-seed N] [-cases N] [-accepted N] "
+                              "[-calls N] [-timeout SECONDS] [-shrink SECONDS] [-o FOLDER] [-show SEED]";
 
 class Options {
 public:
@@ -47,9 +49,9 @@ public:
     }
 
 private:
-    std::map<std::string, std::string> values_{{"-target", "cpu"}, {"-arch", "native"}, {"-seed", "1"},
-                                               {"-cases", "1000"}, {"-calls", "8"},     {"-timeout", "60"},
-                                               {"-shrink", "120"}, {"-o", "."},         {"-show", ""}};
+    std::map<std::string, std::string> values_{
+        {"-target", "cpu"}, {"-arch", "native"}, {"-seed", "1"}, {"-cases", "1000"}, {"-calls", "8"},
+        {"-timeout", "60"}, {"-shrink", "120"},  {"-o", "."},    {"-show", ""},      {"-accepted", ""}};
 };
 
 struct Case {
@@ -70,6 +72,32 @@ std::string as_comment(const std::string& text) {
     return comment + "\n";
 }
 
+/// Takes the advice of a refusal that the schedule expected, or drops the directive. False if it was not expected.
+bool revise(Text& program, const Outcome& refusal) {
+    Text* line = doubted_at(program, refusal.offset);
+    if (line == nullptr || std::ranges::count(line->doubts, refusal.kind) == 0) return false;
+    const std::string source = to_string(*line);
+    const size_t advice = refusal.message.find("write fold_storage(");
+    std::string revised;
+    if (advice != std::string::npos) {
+        const size_t start = refusal.message.find('(', advice);
+        revised = source.substr(0, source.find('(')) +
+                  refusal.message.substr(start, refusal.message.find(')', start) - start) + ");\n";
+    }
+    line->parts = {revised};
+    return revised != source;
+}
+
+/// What a case on this device may contain.
+std::vector<std::string> features_on(Device device) {
+    std::vector<std::string> features;
+    for (const DirectiveSyntax& directive : directive_syntax())
+        if (device == Device::Cuda || !(directive.name.starts_with("gpu_") || directive.kind == DirectiveKind::Host))
+            features.emplace_back(directive.name);
+    features.insert(features.end(), {"choose", "approx", "extern"});
+    return features;
+}
+
 class Campaign {
 public:
     explicit Campaign(const Options& options)
@@ -78,13 +106,18 @@ public:
           shrinking_time_(options.number("-shrink")) {}
 
     void run_case(uint64_t seed) {
-        const Case fuzzed(seed, checks_.target.device);
+        Case fuzzed(seed, checks_.target.device);
         checks_.seed = seed;
-        const Outcome outcome = check(to_string(fuzzed.program), checks_);
+        Outcome outcome = check(to_string(fuzzed.program), checks_);
+        while (outcome.verdict == Verdict::Refused && revise(fuzzed.program, outcome)) {
+            ++revisions_[outcome.kind];
+            outcome = check(to_string(fuzzed.program), checks_);
+        }
         switch (outcome.verdict) {
         case Verdict::Agrees:
             ++agreed_;
-            for (const DirectiveKind kind : fuzzed.schedule.directives) ++accepted_[kind];
+            if (to_string(fuzzed.program).find("choose(") != std::string::npos) outcome.features.insert("choose");
+            for (const std::string& feature : outcome.features) ++accepted_[feature];
             break;
         case Verdict::NothingCompared: ++idle_; break;
         case Verdict::Refused:
@@ -98,18 +131,19 @@ public:
         }
     }
 
+    int agreed() const { return agreed_; }
+
     /// Returns whether nothing failed and every directive was accepted.
     bool report() {
         fmt::print("{} agree, {} had no call to compare, {} refused, {} failed\n", agreed_, idle_, total(refusals_),
                    total(failures_));
         bool is_complete = true;
-        for (const DirectiveSyntax& directive : directive_syntax()) {
-            const bool is_for_gpu = directive.name.starts_with("gpu_") || directive.kind == DirectiveKind::Host;
-            if (is_for_gpu && checks_.target.device == Device::Cpu) continue;
-            const int count = accepted_[directive.kind];
-            fmt::print("{:8} accepted with {}{}\n", count, directive.name, count == 0 ? ": never tested" : "");
+        for (const std::string& feature : features_on(checks_.target.device)) {
+            const int count = accepted_[feature];
+            fmt::print("{:8} accepted with {}{}\n", count, feature, count == 0 ? ": never tested" : "");
             is_complete &= count > 0;
         }
+        for (const auto& [code, count] : revisions_) fmt::print("{:8} revised after {}\n", count, code);
         for (const auto& [code, count] : refusals_) fmt::print("{:8} refused with {}\n", count, code);
         for (const auto& [kind, count] : failures_) fmt::print("{:8} failed with {}\n", count, kind);
         return is_complete && failures_.empty();
@@ -141,7 +175,7 @@ private:
         const std::string& target = options_["-target"];
         const std::string path = join_path(options_["-o"], fmt::format("{}-{}.hls", target, checks_.seed));
         const std::string command =
-            fmt::format("hlsc verify {} -target {}{} -arch {} -seed {} -calls {}", path, target,
+            fmt::format("hlsc verify {} -target {}{} -arch {} -seed {} -calls {} -tolerance 0", path, target,
                         target == "cuda" ? " -simulate" : "", options_["-arch"], checks_.seed, checks_.calls);
         const std::string text = as_comment(command + "\n" + outcome.message) + to_string(program);
         make_folder(options_["-o"]);
@@ -156,8 +190,7 @@ private:
     std::chrono::seconds shrinking_time_;
     int agreed_ = 0;
     int idle_ = 0;
-    std::map<DirectiveKind, int> accepted_;
-    std::map<std::string, int> refusals_, failures_;
+    std::map<std::string, int> accepted_, revisions_, refusals_, failures_;
 };
 
 bool run(const Options& options) {
@@ -168,7 +201,9 @@ bool run(const Options& options) {
     setenv("HLS_CUDA_DRIVER", join_path(library_folder(), "libhlssim.so").c_str(), 0);
     Campaign campaign(options);
     const uint64_t first = options.number("-seed");
-    for (int i = 0; i < options.number("-cases"); ++i) campaign.run_case(first + i);
+    const bool counts_accepted = !options["-accepted"].empty();
+    const int wanted = options.number(counts_accepted ? "-accepted" : "-cases");
+    for (int i = 0; (counts_accepted ? campaign.agreed() : i) < wanted; ++i) campaign.run_case(first + i);
     return campaign.report();
 }
 

@@ -1,7 +1,8 @@
-// Random schedules: where each func is computed and stored.
+// Random schedules.
 #pragma once
 
-#include "nests.hpp"
+#include "ir/target.hpp"
+#include "sketch.hpp"
 
 #include <set>
 
@@ -9,13 +10,10 @@ namespace hlsc::fuzz {
 
 struct ScheduleSketch {
     Text text;
-    std::set<DirectiveKind> directives;
     bool breaks_a_rule = false;
-    bool hopes_for_extent = false;
+    std::set<std::string> excuses; ///< the codes of refusals that the model cannot rule out
 
-    bool may_be_refused_with(std::string_view code) const {
-        return breaks_a_rule || (hopes_for_extent && code == "loop-too-long");
-    }
+    bool may_be_refused_with(const std::string& code) const { return breaks_a_rule || excuses.contains(code); }
 };
 
 ScheduleSketch random_schedule(const AlgorithmSketch& algorithm, Device device, Random& random);

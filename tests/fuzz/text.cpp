@@ -37,4 +37,15 @@ std::string to_string(const Text& text) {
     return result;
 }
 
+Text* doubted_at(Text& text, size_t offset) {
+    if (!text.doubts.empty()) return &text;
+    size_t start = text.word.size();
+    for (Text& part : text.parts) {
+        const size_t end = start + to_string(part).size();
+        if (start <= offset && offset < end) return doubted_at(part, offset - start);
+        start = end;
+    }
+    return nullptr;
+}
+
 } // namespace hlsc::fuzz

@@ -19,6 +19,7 @@ struct Text {
     std::string sort;                    ///< a node inside it of the same sort may take its place
     std::optional<std::string> simplest; ///< and so may this
     std::string owner;                   ///< the func or parameter that it declares or schedules
+    std::vector<std::string> doubts;     ///< the codes that this line may rightly be refused with
 };
 
 Text sequence(std::vector<Text> parts);
@@ -29,5 +30,7 @@ Text owned_by(std::string owner, Text text);
 Text listed(const std::vector<Text>& items);
 
 std::string to_string(const Text& text);
+/// The node with doubts that holds the byte at `offset` of the text's string, or null.
+Text* doubted_at(Text& text, size_t offset);
 
 } // namespace hlsc::fuzz

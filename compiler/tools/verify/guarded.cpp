@@ -67,12 +67,13 @@ size_t page_bytes() {
 }
 
 GuardedArray::GuardedArray(Type type, const Region& region, const std::vector<int64_t>& strides, const Region& used,
-                           Edge edge)
+                           Edge edge, int64_t alignment)
     : array_{type, region, strides} {
     const size_t page = page_bytes();
     const Extent whole = byte_span(array_, region);
     const Extent part = byte_span(array_, used);
-    const size_t lead = static_cast<size_t>(whole.min - (edge == Edge::First ? part.min : part.end())) % page;
+    const int64_t at_edge = (edge == Edge::First ? part.min : part.end() + alignment - 1) & -alignment;
+    const size_t lead = static_cast<size_t>(whole.min - at_edge) % page;
     protection_.assign((lead + whole.extent + page - 1) / page, PROT_NONE);
 
     const size_t size = protection_.size() * page + 2 * guard_bytes;

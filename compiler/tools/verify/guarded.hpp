@@ -12,7 +12,9 @@ public:
     enum class Edge : uint8_t { First, Last };
 
     /// The first or last byte of the `used` part lies against the edge of a page, so that the least overrun faults.
-    GuardedArray(Type type, const Region& region, const std::vector<int64_t>& strides, const Region& used, Edge edge);
+    /// With an `alignment`, it lies as near as leaves the element at the mins on a multiple of that many bytes.
+    GuardedArray(Type type, const Region& region, const std::vector<int64_t>& strides, const Region& used, Edge edge,
+                 int64_t alignment = 1);
 
     const Array& array() const { return array_; }
     void allow_reads(const Region& part);

@@ -1,5 +1,7 @@
 #include "tools/verify/trial.hpp"
 
+#include "lower/lowered.hpp"
+
 #include <algorithm>
 #include <cstring>
 #include <fmt/format.h>
@@ -9,31 +11,52 @@ namespace hlsc {
 namespace {
 
 constexpr int64_t most_spaced_rows = 2048;
+constexpr int64_t most_spare_elements = 1 << 24;
 
-/// Most layouts keep the first dimension dense, because the code works on those directly and on a copy of the rest.
-std::vector<int64_t> draw_strides(Type type, const Region& region, bool dense, Random& random) {
-    const bool scrambled = !dense && random.one_in(4);
-    std::vector<size_t> order(region.size());
+/// What is asked of a buffer's strides.
+struct Arrangement {
+    std::vector<int64_t> fixed; ///< by dimension, with 0 for any
+    int64_t multiple = 1;       ///< of the others, in elements
+};
+
+/// Innermost first: the dimensions with fixed strides, then the rest, in any order if none is fixed.
+std::vector<size_t> draw_order(const std::vector<int64_t>& fixed, Random& random) {
+    std::vector<size_t> order(fixed.size());
     std::iota(order.begin(), order.end(), 0);
-    for (size_t i = 1; scrambled && i < order.size(); ++i) std::swap(order[i], order[random.index(i + 1)]);
+    std::ranges::sort(order, {}, [&](size_t d) { return std::pair(fixed[d] == 0 ? INT64_MAX : fixed[d], d); });
+    if (std::ranges::count(fixed, 0) == std::ssize(fixed) && !random.one_in(3))
+        for (size_t i = 1; i < order.size(); ++i) std::swap(order[i], order[random.index(i + 1)]);
+    return order;
+}
 
+/// A fixed stride is left out where it would make elements overlap, or the buffer huge.
+std::vector<int64_t> draw_strides(Type type, const Region& region, const Arrangement& asked, bool dense,
+                                  Random& random) {
+    const std::vector<size_t> order = draw_order(asked.fixed, random);
     std::vector<int64_t> strides(region.size());
-    int64_t stride = scrambled ? random.between(1, 3) : 1;
+    int64_t stride = 1;
     int64_t rows = volume(region);
     bool may_space = !dense && random.one_in(2);
     for (const size_t d : order) {
-        const bool outer = d != order[0];
-        if (outer && may_space && rows <= most_spaced_rows) {
+        const int64_t extent = std::max<int64_t>(region[d].extent, 1);
+        const int64_t fixed = asked.fixed[d];
+        const bool is_free = fixed < stride || (fixed - stride) * rows > most_spare_elements;
+        if (!is_free) {
+            stride = fixed;
+        } else if (d == order[0]) {
+            stride = dense ? 1 : random.between(1, 3);
+        } else if (may_space && rows <= most_spaced_rows) {
             // Each row then meets a guard page of its own.
             const auto page = static_cast<int64_t>(page_bytes()) / type.bytes();
             stride = (stride / page + 3) * page;
             may_space = false;
-        } else if (outer && !dense && random.one_in(2)) {
+        } else if (!dense && random.one_in(2)) {
             stride += random.between(1, 7);
         }
-        strides[d] = !dense && (outer || scrambled) && random.one_in(4) ? -stride : stride;
-        stride *= std::max<int64_t>(region[d].extent, 1);
-        rows /= std::max<int64_t>(region[d].extent, 1);
+        if (is_free) stride = (stride + asked.multiple - 1) / asked.multiple * asked.multiple;
+        strides[d] = is_free && !dense && random.one_in(d == order[0] ? 3 : 4) ? -stride : stride;
+        stride *= extent;
+        rows /= extent;
     }
     return strides;
 }
@@ -55,7 +78,7 @@ Trial::Trial(const Algorithm& algorithm, const Arguments& shapes, bool accepted,
         if (!parameter.is_buffer() || (shared_ && shared_->output == i)) continue;
         const Array& shape = shapes[i].buffer;
         if (parameter.kind == Parameter::Kind::Output) {
-            GuardedArray& memory = allocate(i, shape.region, shape.region, style.dense, random);
+            GuardedArray& memory = allocate(i, shape.region, shape.region, style, random);
             if (accepted) memory.allow_writes(shape.region);
             continue;
         }
@@ -64,7 +87,7 @@ Trial::Trial(const Algorithm& algorithm, const Arguments& shapes, bool accepted,
         const bool shares = shared_ && shared_->input == i;
         const Region& other = shapes[shares ? shared_->output : i].buffer.region;
         const Region whole = hull(shape.region, other);
-        GuardedArray& memory = allocate(i, whole, needed.value_or(whole), style.dense, random);
+        GuardedArray& memory = allocate(i, whole, needed.value_or(whole), style, random);
         if (needed) memory.allow_reads(*needed);
         if (shares) arguments_[shared_->output].buffer = memory.array().crop(other);
         if (shares && accepted) memory.allow_writes(other);
@@ -94,11 +117,19 @@ void Trial::choose_shared(Random& random) {
     if (!pairs.empty()) shared_ = random.pick(pairs);
 }
 
-GuardedArray& Trial::allocate(size_t parameter, const Region& region, const Region& used, bool dense, Random& random) {
+GuardedArray& Trial::allocate(size_t parameter, const Region& region, const Region& used, Style style, Random& random) {
     Array& buffer = arguments_[parameter].buffer;
     const auto edge = random.one_in(3) ? GuardedArray::Edge::First : GuardedArray::Edge::Last;
+    const Buffer& compiled =
+        *std::ranges::find(style.layout->buffers, pipeline_.parameters[parameter].func, &Buffer::func);
+    Arrangement asked{compiled.strides, std::max<int64_t>(compiled.alignment / buffer.type.bytes(), 1)};
+    if (style.strays && random.one_in(2)) {
+        if (asked.multiple == 1 || random.one_in(2)) std::ranges::fill(asked.fixed, 0);
+        asked.multiple = 1;
+    }
+    const std::vector<int64_t> strides = draw_strides(buffer.type, region, asked, style.dense, random);
     allocations_.push_back({pipeline_.parameters[parameter].name,
-                            {buffer.type, region, draw_strides(buffer.type, region, dense, random), used, edge}});
+                            {buffer.type, region, strides, used, edge, asked.multiple * buffer.type.bytes()}});
     GuardedArray& memory = allocations_.back().memory;
     buffer = memory.array().crop(buffer.region);
     return memory;

@@ -12,8 +12,10 @@ class Trial {
 public:
     struct Style {
         DataKind data;
-        bool dense;    ///< or else any strides
-        bool in_place; ///< an output shares an input's memory, if any two can
+        bool dense;            ///< no gaps or reversals but those of the layout
+        bool in_place;         ///< an output shares an input's memory, if any two can
+        const Lowered* layout; ///< of the buffers: one of those that the code was compiled for
+        bool strays;           ///< about half of the buffers have another
     };
 
     /// `shapes` has the scalars and regions, and the elements of any input that is not to be made up. A call that is
@@ -38,7 +40,7 @@ private:
     };
 
     void choose_shared(Random& random);
-    GuardedArray& allocate(size_t parameter, const Region& region, const Region& used, bool dense, Random& random);
+    GuardedArray& allocate(size_t parameter, const Region& region, const Region& used, Style style, Random& random);
 
     const Pipeline& pipeline_;
     Arguments arguments_;

@@ -2,6 +2,7 @@
 
 #include "interpret/interpreter.hpp"
 #include "ir/traverse.hpp"
+#include "lower/lowered.hpp"
 #include "tools/errors.hpp"
 #include "tools/verify/calls.hpp"
 #include "tools/verify/trial.hpp"
@@ -112,7 +113,9 @@ public:
 
             // Cancellation and overflow would put no limit on what `approx` may change.
             const DataKind data = report_.tolerant ? DataKind::Picture : random.pick(data_kinds);
-            Trial trial(algorithm_, *shapes, !refused, {data, kind == CallKind::Whole, call % 3 == 2}, random);
+            Trial::Style style{data, kind == CallKind::Whole, call % 3 == 2};
+            choose_layout(kind, style);
+            Trial trial(algorithm_, *shapes, !refused, style, random);
             if (const auto problem = judge(trial, random.one_in(4))) {
                 report_.failure = fmt::format("{}\n  in call {} of -seed {}:{}", *problem, call + 1, options_.seed,
                                               trial.description());
@@ -128,6 +131,15 @@ private:
         if (report_.skipped >= most_skipped) return false;
         if (options_.calls) return calls < *options_.calls;
         return calls < usual_calls && (calls < std::ssize(call_kinds) || total_work_ < enough_work);
+    }
+
+    /// Each layout that the code was compiled for gets a full-sized call in turn. Every other round strays from them.
+    void choose_layout(CallKind kind, Trial::Style& style) {
+        const std::vector<Lowered>& variants = algorithm_.lowered->variants;
+        const size_t number = layouts_tried_ % (variants.size() + 1);
+        style.layout = number == 0 ? algorithm_.lowered.get() : &variants[number - 1];
+        style.strays = !style.dense && layouts_tried_ / (variants.size() + 1) % 2 == 1;
+        if (kind == CallKind::Whole || kind == CallKind::Awkward) ++layouts_tried_;
     }
 
     /// Work that even the smallest call does, such as a wide halo, is no reason to shrink the others.
@@ -239,6 +251,7 @@ private:
     VerifyOptions options_;
     std::vector<bool> approximate_;
     int64_t points_ = most_points / 4;
+    size_t layouts_tried_ = 0;
     uint64_t total_work_ = 0;
     uint64_t least_work_ = UINT64_MAX;
     VerifyReport report_;
