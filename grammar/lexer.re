@@ -1,5 +1,6 @@
 // The tokens of hls, for re2c. The text ends in a NUL and holds no other.
 #include "parser.hpp"
+#include "syntax/parse.hpp"
 #include "syntax/reader.hpp"
 
 #include <cstring>
@@ -40,13 +41,24 @@ size_t Reader::valid_length() const {
     }
 }
 
+bool Reader::passes_limit(size_t pending) {
+    constexpr size_t most_pending = 50000; // more than the 10,000 levels that may be evaluated can need
+    if (pending > most_pending)
+        error("limit", current_, "this passes the limit of 10000 nested expressions, blocks and calls");
+    else if (earlier_tokens_ + tree.tokens > most_tokens)
+        error("limit", current_, fmt::format("this passes the limit of {} tokens in all files", most_tokens))
+            .fix("pass a large table as an input buffer");
+    else if (current_.end - current_.begin > longest_token)
+        error("limit", current_,
+              fmt::format("this passes the limit of {} bytes in a name, number or string", longest_token));
+    else
+        return false;
+    return true;
+}
+
 int Reader::next_token(Span& span, size_t pending) {
     constexpr int most_errors = 100;
-    constexpr size_t most_pending = 50000; // more than the 10,000 levels that may be evaluated can need
-    if (pending > most_pending && errors_ < most_errors) {
-        error("limit", current_, "this passes the limit of 10000 nested expressions, blocks and calls");
-        errors_ = most_errors;
-    }
+    if (errors_ < most_errors && passes_limit(pending)) errors_ = most_errors;
     if (errors_ >= most_errors) {
         span = {file_, current_.end, current_.end};
         return Token::YYEOF;
@@ -54,6 +66,7 @@ int Reader::next_token(Span& span, size_t pending) {
 
     const size_t first_comment = tree.comments.size();
     const int kind = scan();
+    ++tree.tokens;
     previous_ = current_;
     span = current_ = token();
     for (size_t i = first_comment; i < tree.comments.size(); ++i) tree.comments[i].next_token = span.begin;

@@ -253,7 +253,7 @@ primary
     | "false"                                   { $$ = r.expression(@$, Boolean{false}); }
     | TYPE                                      { $$ = r.expression(@$, TypeName{r.name(@1).text}); }
     | name                                      { $$ = r.expression(@$, Variable{$1.text}); }
-    | "(" expr ")"                              { $$ = r.expression(@$, Group{$2}); }
+    | "(" expr ")"                              { $$ = r.group(@$, $2); }
     | "(" expr "," ")"                          { $$ = r.expression(@$, Tuple{{$2}}); }
     | "(" expr_list comma ")"                   { $$ = r.expression(@$, Tuple{$2}); }
     | "[" arguments "]"                         { $$ = r.expression(@$, Array{$2}); }

@@ -1,6 +1,7 @@
 // The hlsc command.
 #include "driver/options.hpp"
 #include "support/stack.hpp"
+#include "syntax/parse.hpp"
 #include "tools/bench.hpp"
 #include "tools/c_names.hpp"
 #include "tools/errors.hpp"
@@ -16,7 +17,8 @@ namespace {
 
 enum ExitStatus : uint8_t { Success = 0, Failure = 1, WrongUsage = 2 };
 
-constexpr uint64_t longest_source = uint64_t{64} << 20;
+/// Enough of a source for the parser to see that it is too long.
+constexpr uint64_t source_read = largest_source + 1;
 
 void print_error(std::string_view message) { std::fputs(fmt::format("hlsc: error: {}\n", message).c_str(), stderr); }
 
@@ -77,9 +79,9 @@ ExitStatus execute(Options options) {
     }
     if (options.simulate) use_simulator();
     options.emit.library_folder = library_folder();
-    options.elaborate.read_file = [](const std::string& path) { return read_file_if_present(path, longest_source); };
+    options.elaborate.read_file = [](const std::string& path) { return read_start_if_present(path, source_read); };
 
-    Compilation compilation({options.file, read_file(options.file, longest_source)}, options.elaborate,
+    Compilation compilation({options.file, read_start(options.file, source_read)}, options.elaborate,
                             options.reference ? LastStage::Bounds : LastStage::Lowering);
     if (options.command == Command::Compile || options.command == Command::Check)
         check_entry_names(compilation);

@@ -21,6 +21,7 @@ std::vector<Operand> Evaluator::evaluate_all(const ast::Exprs& items, Scope& sco
     std::vector<Operand> operands;
     for (const ast::Expr* item : items) {
         const auto* name = std::get_if<ast::Variable>(&item->node);
+        if (names_loops) cx_.charge(1 + cost::of_passing(scope.depth));
         if (const auto* spread = std::get_if<ast::Spread>(&item->node)) {
             for (const Value& value : elements_of(cx_, evaluate(*spread->inner, scope)))
                 operands.push_back({value, item->span});
@@ -35,8 +36,10 @@ std::vector<Operand> Evaluator::evaluate_all(const ast::Exprs& items, Scope& sco
 }
 
 Value Evaluator::evaluate(const ast::Call& node, Span span, Scope& scope) {
-    if (const auto* member = std::get_if<ast::Member>(&node.callee->node))
+    if (const auto* member = std::get_if<ast::Member>(&node.callee->node)) {
+        cx_.charge(node.arguments.size() + cost::of_passing(span.end - member->name.span.begin));
         return direct(*member, node.arguments, span, scope);
+    }
 
     const Operand callee = evaluate(*node.callee, scope);
     const auto* closure = std::get_if<Closure>(&callee.value);
@@ -89,7 +92,8 @@ std::vector<Expr> Evaluator::to_coordinates(const Operand& func, Operands argume
 
 std::vector<Expr> Evaluator::read(FuncId func, std::span<const Expr> coordinates, const Access& access) {
     const std::vector<Type>& types = cx_.pipeline.funcs[func].types;
-    cx_.spend(access.origin.span, types.size() * (1 + access.origin.calls.size() / 8));
+    cx_.spend(access.origin.span,
+              types.size() * (1 + cost::of_passing(access.origin.calls.size() + coordinates.size())));
     std::vector<Expr> elements;
     for (uint32_t i = 0; i < types.size(); ++i) {
         elements.push_back(cx_.make(Op::Call, types[i], coordinates, Callee{func, i}.payload()));

@@ -14,8 +14,8 @@ struct Failure : std::exception {};
 void fail(const Diagnostic&) { throw Failure(); }
 void fail_silently() { throw Failure(); }
 
-Context::Context(const Sources& sources, const ElaborateOptions& options, Diagnostics& diagnostics)
-    : sources(sources), options(options), diagnostics_(diagnostics) {
+Context::Context(const Sources& sources, const ElaborateOptions& options, Diagnostics& diagnostics, size_t steps)
+    : sources(sources), options(options), diagnostics_(diagnostics), steps_(steps + cost::algorithm) {
     pipeline.graph = std::make_shared<Graph>();
 }
 
@@ -24,6 +24,11 @@ Diagnostic& Context::report(Severity severity, std::string_view code, Span span,
     if (!reported_.emplace(shown.file, shown.begin, message).second) return repeated_ = {};
     return severity == Severity::Error ? diagnostics_.error(code, origin(span), std::move(message))
                                        : diagnostics_.warning(code, origin(span), std::move(message));
+}
+
+Origin Context::origin(Span span) const {
+    charge(cost::record + cost::of_passing(calls.size()));
+    return {span, {calls.rbegin(), calls.rend()}};
 }
 
 std::string_view Context::name_of(const ast::Name& site) const {
@@ -51,8 +56,8 @@ bool Context::attempt(const std::function<void()>& work) {
     } catch (const Failure&) {
         has_failed_ = true;
     }
-    constexpr size_t cost_of_unwinding = 50;
-    steps_ += cost_of_unwinding;
+    charge(cost::failure + cost::unwinding * (std::max(last_nesting_, nesting_) - nesting_));
+    last_nesting_ = nesting_;
     if (!has_given_up_ && diagnostics_.error_count() >= limit::errors) {
         error("limit", position_, "too many errors: the rest of the program was not checked");
         has_given_up_ = true;
@@ -62,8 +67,16 @@ bool Context::attempt(const std::function<void()>& work) {
 
 void Context::spend(Span span, size_t steps) {
     position_ = span;
-    check_limit(steps_ += steps, limit::steps, "compile-time steps",
+    charge(steps);
+    check_limit(this->steps(), limit::steps, "compile-time steps",
                 "`for` and comprehensions are unrolled while compiling: write a long loop with `over`");
+}
+
+Override<size_t> Context::enter(Span span) {
+    spend(span);
+    check_limit(nesting_, limit::nesting, "nested expressions, blocks and calls");
+    last_nesting_ = nesting_ + 1;
+    return {nesting_, nesting_ + 1};
 }
 
 void Context::check_limit(size_t count, size_t most, std::string_view what, std::string_view remedy) {
@@ -73,6 +86,7 @@ void Context::check_limit(size_t count, size_t most, std::string_view what, std:
 }
 
 Expr Context::make(Op op, Type type, std::span<const Expr> args, int64_t payload) {
+    spend(position_, cost::of_passing(args.size()));
     if (const Expr folded = fold_constants(op, type, args)) return folded;
     const Expr e =
         graph().make(op, type, args, payload, is_approx && type.is_float() && op >= Op::Neg && op <= Op::Fma);
@@ -81,14 +95,20 @@ Expr Context::make(Op op, Type type, std::span<const Expr> args, int64_t payload
 }
 
 Expr Context::entry_variable(std::string name, Type type, Limits limits) {
-    return *entry_variables_.insert(graph().variable(std::move(name), type, limits)).first;
+    charge(cost::of_passing(name.size()));
+    return known_on_entry_.emplace(graph().variable(std::move(name), type, limits), true).first->first;
 }
 
-bool Context::is_known_on_entry(Expr e) const {
-    bool is_known = !e->reads;
-    visit(e,
-          [&](Expr part) { return is_known = is_known && (part->op != Op::Var || entry_variables_.contains(part)); });
-    return is_known;
+bool Context::is_known_on_entry(Expr e) {
+    if (const auto found = known_on_entry_.find(e); found != known_on_entry_.end()) return found->second;
+    const bool is_known = !e->reads && e->op != Op::Var &&
+                          std::ranges::all_of(e->args, [&](Expr part) { return is_known_on_entry(part); });
+    return known_on_entry_[e] = is_known;
+}
+
+Scope& Context::scope_within(Scope* parent, bool is_body) {
+    const auto depth = static_cast<uint16_t>(parent != nullptr ? std::min(parent->depth + 1, UINT16_MAX) : 0);
+    return *keep(Scope{parent, UINT32_MAX, is_body, depth});
 }
 
 Value Context::list(std::vector<Value> items, bool is_tuple, int64_t first) {

@@ -6,6 +6,7 @@
 #include "elaborate/untyped.hpp"
 #include "ir/traverse.hpp"
 
+#include <bit>
 #include <fmt/core.h>
 #include <set>
 #include <utility>
@@ -14,7 +15,7 @@ namespace hlsc::elaboration {
 
 /// docs/language.md states these.
 namespace limit {
-inline constexpr size_t steps = 5'000'000; ///< for one algorithm and its schedule
+inline constexpr size_t steps = 5'000'000; ///< for one compile
 inline constexpr size_t nesting = 10'000;  ///< of expressions, blocks and calls while they are evaluated
 inline constexpr size_t calls = 1'000;
 inline constexpr size_t expression_depth = 10'000;
@@ -23,9 +24,26 @@ inline constexpr size_t list_depth = 64;
 inline constexpr size_t funcs = 10'000;
 inline constexpr size_t rank = 32;
 inline constexpr size_t extern_parameters = 127; ///< what C promises
+inline constexpr size_t parameters = 1'000;
 inline constexpr size_t files = 1'000;
+inline constexpr size_t all_sources = size_t{16} << 20;
+inline constexpr size_t items = 10'000; ///< imports, algorithms and schedules
 inline constexpr int errors = 100;
 } // namespace limit
+
+/// What work counts as, in steps, so that the limit on steps bounds both time and memory. Evaluating a name is one.
+namespace cost {
+inline constexpr size_t algorithm = 200;
+inline constexpr size_t node = 4;   ///< that is new to the graph
+inline constexpr size_t record = 8; ///< an access, a definition, a requirement or a directive
+inline constexpr size_t failure = 50;
+inline constexpr size_t unwinding = 30; ///< for each level of nesting that a failure leaves
+/// Of scanning or copying small things: characters, spans, the scopes around a name.
+constexpr size_t of_passing(size_t count) { return count / 8; }
+/// Of adding to a map that has `size` entries.
+constexpr size_t of_entry(size_t size) { return 2 + std::bit_width(size) / 4; }
+constexpr size_t of_keeping(size_t bytes) { return bytes / 80; }
+} // namespace cost
 
 /// Abandons the statement being evaluated, after an error has been reported.
 [[noreturn]] void fail(const Diagnostic& reported);
@@ -71,7 +89,8 @@ private:
 
 class Context {
 public:
-    Context(const Sources& sources, const ElaborateOptions& options, Diagnostics& diagnostics);
+    /// `steps` were spent on the algorithms before this one.
+    Context(const Sources& sources, const ElaborateOptions& options, Diagnostics& diagnostics, size_t steps = 0);
 
     const Sources& sources;
     const ElaborateOptions& options;
@@ -91,7 +110,7 @@ public:
     }
     /// One that a loop or another call has reported already goes nowhere.
     Diagnostic& report(Severity severity, std::string_view code, Span span, std::string message);
-    Origin origin(Span span) const { return {span, {calls.rbegin(), calls.rend()}}; }
+    Origin origin(Span span) const;
     /// The source at `span`, to quote in a message; `...` if it is long or in the standard library.
     std::string_view text(Span span) const;
     /// The name of an operator or built-in, or of the standard function that the user reached it through.
@@ -106,6 +125,11 @@ public:
 
     /// Counts work against the limit. `span` is blamed for the limits that are passed from now on.
     void spend(Span span, size_t steps = 1);
+    /// Counts work, and leaves it to the next `spend` to give up.
+    void charge(size_t steps) const { steps_ += steps; }
+    size_t steps() const { return steps_ + cost::node * graph().size(); }
+    /// Spends a step, and counts one level of nesting for as long as its result lives.
+    Override<size_t> enter(Span span);
     /// Gives up if `count` is more than `most`.
     void check_limit(size_t count, size_t most, std::string_view what, std::string_view remedy = "");
 
@@ -118,15 +142,14 @@ public:
     /// A new Var for a scalar or for one bound of a buffer.
     Expr entry_variable(std::string name, Type type, Limits limits = {});
     /// Whether `e` uses only constants, scalars and input ranges.
-    bool is_known_on_entry(Expr e) const;
-    bool is_known_on_entry(const Range& range) const {
-        return is_known_on_entry(range.min) && is_known_on_entry(range.end);
-    }
+    bool is_known_on_entry(Expr e);
+    bool is_known_on_entry(const Range& range) { return is_known_on_entry(range.min) && is_known_on_entry(range.end); }
 
     Value list(std::vector<Value> items, bool is_tuple, int64_t first = 0);
-    Scope& scope_within(Scope* parent, bool is_body = false) { return *keep(Scope{parent, UINT32_MAX, is_body}); }
+    Scope& scope_within(Scope* parent, bool is_body = false);
     template <class T>
     T* keep(T object) {
+        charge(cost::of_keeping(sizeof object));
         return &std::get<std::deque<T>>(kept_).emplace_back(std::move(object));
     }
 
@@ -134,9 +157,11 @@ private:
     Diagnostics& diagnostics_;
     std::set<std::tuple<uint32_t, uint32_t, std::string>> reported_; ///< files, offsets and messages
     Diagnostic repeated_{};
-    ExprSet entry_variables_;
+    std::unordered_map<Expr, bool> known_on_entry_; ///< the entry variables, and every answer so far
     Span position_;
-    size_t steps_ = 0;
+    mutable size_t steps_;
+    size_t nesting_ = 0;
+    size_t last_nesting_ = 0; ///< of the last step, which is where a failure starts
     bool has_failed_ = false;
     bool has_given_up_ = false;
     std::tuple<std::deque<List>, std::deque<RangeValue>, std::deque<Varying>, std::deque<Family>, std::deque<Global>,

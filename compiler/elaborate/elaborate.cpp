@@ -75,6 +75,7 @@ std::vector<Job> find_jobs(const Modules& modules, Diagnostics& diagnostics) {
     std::map<std::string_view, size_t> latest; // a file's algorithm hides an imported one
     std::map<std::pair<const Module*, std::string_view>, size_t> by_file;
     for (const Algorithm& algorithm : items_of<ast::Algorithm>(modules)) {
+        if (diagnostics.error_count() >= limit::errors) break;
         const ast::Name& name = algorithm->name;
         const auto [entry, is_new] = by_file.try_emplace({algorithm.module, name.text}, jobs.size());
         if (!is_new) {
@@ -88,6 +89,7 @@ std::vector<Job> find_jobs(const Modules& modules, Diagnostics& diagnostics) {
         jobs.push_back({algorithm});
     }
     for (const Schedule& schedule : items_of<ast::Schedule>(modules)) {
+        if (diagnostics.error_count() >= limit::errors) break;
         const ast::Name& name = schedule->algorithm;
         if (!latest.contains(name.text)) {
             diagnostics
@@ -156,13 +158,15 @@ Elaboration elaborate(uint32_t main_file, Sources& sources, const ElaborateOptio
         Context cx(sources, options, diagnostics);
         const Evaluator constants(cx, modules);
     }
+    size_t steps = 0;
     for (const Job& job : jobs) {
-        Context cx(sources, options, diagnostics);
+        Context cx(sources, options, diagnostics, steps);
         Evaluator evaluator(cx, modules);
         evaluator.run_algorithm(job.algorithm);
         WrittenSchedule schedule = run_schedules(evaluator, job, options);
         ensure(!cx.has_failed() || has_failed(), "every failure comes from an error that was reported");
         if (cx.has_given_up()) break;
+        steps = cx.steps();
         result.programs.push_back({std::move(cx.pipeline), std::move(schedule)});
     }
     if (has_failed()) return {};

@@ -46,9 +46,6 @@ private:
         bool has_failed = false;
     };
 
-    /// Counts a step, and one level of nesting for as long as its result lives.
-    Override<size_t> enter(Span span);
-
     // globals.cpp
     void declare_items(const Module& module, Scope& scope);
     Scope& scope_of_imports(const Module& module, Scope& prelude);
@@ -160,7 +157,6 @@ private:
     Scope* algorithm_ = nullptr;    ///< its body, whose parent holds the parameters
     bool algorithm_failed_ = false; ///< so a schedule may name updates that are missing
     bool makes_approx_funcs_ = false;
-    size_t nesting_ = 0;
     std::vector<Directive> directives_;
     size_t stand_ins_ = 0; ///< the funcs at the end of the pipeline that directives made
 };

@@ -46,14 +46,8 @@ std::vector<Value> values_of(Operands operands) {
 
 } // namespace
 
-Override<size_t> Evaluator::enter(Span span) {
-    cx_.spend(span);
-    cx_.check_limit(nesting_, limit::nesting, "nested expressions, blocks and calls");
-    return {nesting_, nesting_ + 1};
-}
-
 Operand Evaluator::evaluate_place(const ast::Expr& e, Scope& scope) {
-    const auto level = enter(e.span);
+    const auto level = cx_.enter(e.span);
     return {std::visit([&](const auto& node) { return evaluate(node, e.span, scope); }, e.node), e.span};
 }
 
@@ -86,6 +80,7 @@ const Binding* Evaluator::visible_binding(const ast::Name& name, const Scope& sc
 }
 
 Value Evaluator::evaluate(const ast::Variable& node, Span span, Scope& scope) {
+    cx_.charge(cost::of_passing(scope.depth));
     const Binding* binding = visible_binding({node.text, span}, scope);
     if (binding == nullptr) {
         const Builtin* builtin = find_builtin(node.text);
@@ -185,6 +180,7 @@ Value Evaluator::evaluate(const ast::Member& node, Span, Scope& scope) {
 
 Value Evaluator::func_member(const Operand& base, const ast::Name& name) {
     const FuncId func = std::get<FuncRef>(base.value).func;
+    cx_.charge(cx_.funcs[func].members.size() + cost::of_passing(cx_.pipeline.parameters.size() / 4));
     std::vector<std::string> candidates;
     const bool is_input = cx_.pipeline.funcs[func].is_input();
     const bool shows_output =

@@ -9,6 +9,7 @@ Evaluator::Evaluator(Context& cx, const Modules& modules) : cx_(cx), modules_(mo
     for (const auto& module : modules.files) {
         Scope& scope = cx.scope_within(&scope_of_imports(*module, prelude));
         file_scopes_[module.get()] = &scope;
+        cx.charge(1 + cost::of_passing(module->tree->items.size()));
         declare_items(*module, scope);
     }
     for (const auto& module : modules.files)
@@ -45,6 +46,8 @@ Scope& Evaluator::scope_of_imports(const Module& module, Scope& prelude) {
     Scope& scope = cx_.scope_within(&prelude);
     for (const Module* import : module.imports) {
         const Scope& own = *file_scopes_.at(import);
+        const size_t copies = own.names.size() + own.parent->names.size();
+        if (!cx_.attempt([&] { cx_.spend(module.tree->items[0]->span, copies * cost::of_entry(copies)); })) break;
         auto offered = own.names;
         offered.insert(own.parent->names.begin(), own.parent->names.end());
         for (const auto& [name, binding] : offered) {

@@ -25,12 +25,27 @@ struct Loader {
     Diagnostics& diagnostics;
     Modules modules;
     std::map<std::string, const Module*> seen; ///< null while a file's imports are being loaded
+    size_t bytes = 0, tokens = 0, items = 0;   ///< in the files so far
+    bool has_given_up = false;
+
+    bool is_within(size_t count, size_t most, std::string_view what, Span span) {
+        if (count <= most) return true;
+        diagnostics.error("limit", {span}, fmt::format("this passes the limit of {} {}", most, what));
+        has_given_up = true;
+        return false;
+    }
 
     const Module* load(uint32_t file, const std::string& identity) {
         seen[identity] = nullptr;
-        auto module = std::make_unique<Module>(Module{file, parse(file, sources, diagnostics)});
+        auto module = std::make_unique<Module>(Module{file, parse(file, sources, diagnostics, tokens)});
+        bytes += sources[file].text.size();
+        tokens += module->tree->tokens;
         for (const ast::Statement* item : module->tree->items) {
+            if (has_given_up || tokens > most_tokens || diagnostics.error_count() >= limit::errors) break;
             const auto* import = std::get_if<ast::Import>(&item->node);
+            if (import != nullptr || std::holds_alternative<ast::Algorithm>(item->node) ||
+                std::holds_alternative<ast::Schedule>(item->node))
+                if (!is_within(++items, limit::items, "imports, algorithms and schedules", item->span)) break;
             if (import == nullptr) continue;
             if (!import->is_file)
                 refuse_module(*import);
@@ -62,13 +77,12 @@ struct Loader {
                         .fix("move what the files share into a file of its own");
                 return found->second;
             }
-            if (seen.size() >= limit::files) {
-                diagnostics.error("limit", {import.span},
-                                  fmt::format("this passes the limit of {} files", limit::files));
-                return nullptr;
-            }
-            if (std::optional<std::string> text = options.read_file ? options.read_file(path) : std::nullopt)
+            if (!is_within(seen.size() + 1, limit::files, "files", import.span)) return nullptr;
+            if (std::optional<std::string> text = options.read_file ? options.read_file(path) : std::nullopt) {
+                if (!is_within(bytes + text->size(), limit::all_sources, "bytes in all files", import.span))
+                    return nullptr;
                 return load(sources.add({path, std::move(*text)}), identity);
+            }
         }
         diagnostics.error("import", {import.span}, fmt::format("cannot find `{}`", import.target))
             .fix("a file is looked for beside this one, then in each `-I` folder");

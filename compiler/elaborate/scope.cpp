@@ -40,6 +40,7 @@ std::vector<std::pair<std::string_view, const Binding*>> Scope::in_order() const
 }
 
 Binding& declare(Context& cx, Scope& scope, const ast::Name& name, const Value& value) {
+    cx.charge(cost::of_entry(scope.names.size()) + cost::of_passing(name.text.size()));
     const auto [entry, is_new] = scope.names.try_emplace(name.text, Binding{value, name.span, ++cx.declarations});
     if (!is_new) declared_twice(cx, name.span, entry->second.span);
     return entry->second;
@@ -56,6 +57,7 @@ void declare_member(Context& cx, Scope& scope, const ast::Name& name, std::span<
     for (size_t i = 0; i < indices.size(); ++i) {
         Family* family = pointer_to<Family>(enclosing.value);
         if (family == nullptr) declared_twice(cx, name.span, enclosing.span);
+        cx.charge(cost::of_entry(family->members.size()));
         const bool is_last = i + 1 == indices.size();
         const auto [entry, is_new] = family->members.try_emplace(indices[i], member);
         if (is_last && !is_new) declared_twice(cx, member.span, entry->second.span);

@@ -21,6 +21,7 @@ struct Scope {
     uint32_t horizon = UINT32_MAX;
     /// It is the body of an algorithm, fn, func or schedule, and so owns the families that are declared within it.
     bool is_body = false;
+    uint16_t depth = 0; ///< the scopes around it, which finding a name may have to search
     std::map<std::string_view, Binding> names;
 
     const Binding* find(std::string_view name) const;

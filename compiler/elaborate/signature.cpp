@@ -75,6 +75,8 @@ void Evaluator::run_algorithm(const Item<ast::Algorithm>& algorithm) {
 void Evaluator::declare_port(const ast::Parameter& port, bool is_output, const ast::File& file, Scope& scope) {
     using Kind = Parameter::Kind;
     const Type type = to_type_name(cx_, evaluate(*port.type, scope));
+    cx_.check_limit(cx_.pipeline.parameters.size() + 1, limit::parameters, "parameters",
+                    "pass many values in a buffer");
     if (is_output && !port.dimensions)
         fail(cx_.error("signature", port.name.span, "an output is a buffer")
                  .fix(fmt::format("for one value, write `{}: {}[]`", port.name.text, to_string(type))));

@@ -5,25 +5,27 @@ namespace hlsc::elaboration {
 namespace {
 
 /// A failed member spoils its whole family: later members may be missing too.
-void poison(const ast::Pattern& pattern, Scope& scope) {
+void poison(Context& cx, const ast::Pattern& pattern, Scope& scope) {
+    cx.charge(cost::of_entry(scope.names.size()));
     if (!pattern.indices.empty())
         scope.body().names[pattern.name.text] = {Poison{}, pattern.span};
     else if (pattern.parts.empty())
         scope.names.try_emplace(pattern.name.text, Binding{Poison{}, pattern.span});
-    for (const ast::Pattern* part : pattern.parts) poison(*part, scope);
+    for (const ast::Pattern* part : pattern.parts) poison(cx, *part, scope);
 }
 
 /// Poisons the names that a failed statement might have declared.
-void poison(const ast::Statement& statement, Scope& scope) {
-    const auto poison_block = [](const ast::Block& block, Scope& target) {
-        for (const ast::Statement* inner : block.statements) poison(*inner, target);
+void poison(Context& cx, const ast::Statement& statement, Scope& scope) {
+    cx.charge(1);
+    const auto poison_block = [&](const ast::Block& block, Scope& target) {
+        for (const ast::Statement* inner : block.statements) poison(cx, *inner, target);
     };
     if (const auto* let = std::get_if<ast::Let>(&statement.node)) {
-        poison(*let->pattern, scope);
+        poison(cx, *let->pattern, scope);
     } else if (const auto* func = std::get_if<ast::Func>(&statement.node)) {
-        poison(*func->pattern, scope);
+        poison(cx, *func->pattern, scope);
     } else if (const auto* function = std::get_if<ast::Function>(&statement.node)) {
-        poison(ast::Pattern{function->name.span, function->name}, scope);
+        poison(cx, ast::Pattern{function->name.span, function->name}, scope);
     } else if (const auto* choice = std::get_if<ast::If>(&statement.node)) {
         poison_block(choice->then, scope);
         poison_block(choice->otherwise, scope);
@@ -48,7 +50,7 @@ void Evaluator::run_body(const ast::Body& body, Scope& scope, Frame& frame) {
 }
 
 void Evaluator::run(const ast::Block& block, Scope& scope, Frame& frame) {
-    const auto level = enter(block.span);
+    const auto level = cx_.enter(block.span);
     for (const ast::Statement* statement : block.statements) {
         if (frame.result) return;
         if (cx_.attempt([&] { run(*statement, scope, frame); })) continue;
@@ -56,12 +58,12 @@ void Evaluator::run(const ast::Block& block, Scope& scope, Frame& frame) {
         // In a fn, anything else that failed may have been the `return` or the `require` that guards the rest.
         const bool is_outermost = frame.kind == Frame::Kind::Algorithm || frame.kind == Frame::Kind::Schedule;
         if (cx_.has_given_up() || (!is_outermost && !declares(*statement))) fail_silently();
-        poison(*statement, scope);
+        poison(cx_, *statement, scope);
     }
 }
 
 void Evaluator::run(const ast::Statement& statement, Scope& scope, Frame& frame) {
-    const auto level = enter(statement.span);
+    const auto level = cx_.enter(statement.span);
     const auto& node = statement.node;
     const Span span = statement.span;
     if (const auto* let = std::get_if<ast::Let>(&node)) return run(*let, scope, statement.approx);
@@ -172,6 +174,7 @@ void Evaluator::run(const ast::Require& node, Span span, Scope& scope) {
         fail(cx_.error("require", node.condition->span,
                        "`require` is tested on entry, so it may use only scalars and ranges")
                  .fix("it cannot read a buffer or a func, or call an extern"));
+    cx_.charge(cost::of_passing(node.message.size()));
     cx_.pipeline.requirements.push_back({condition, node.message, cx_.origin(span)});
 }
 

@@ -147,6 +147,7 @@ bool fits(Exact value, Type type) { return value >= lowest_of(type) && value <= 
 std::string to_decimal(Exact value) { return fmt::format("{}", value); }
 
 Untyped integer_literal(Context& cx, std::string_view text, Span span) {
+    cx.charge(cost::of_passing(text.size()));
     const bool is_hex = text.starts_with("0x") || text.starts_with("0X");
     Exact value = 0;
     for (const char c : without_underscores(text.substr(is_hex ? 2 : 0))) {
@@ -158,6 +159,7 @@ Untyped integer_literal(Context& cx, std::string_view text, Span span) {
 }
 
 Untyped real_literal(Context& cx, std::string_view text, Span span) {
+    cx.charge(cost::of_passing(text.size()));
     const std::string digits = without_underscores(text);
     double value = 0;
     if (std::from_chars(digits.data(), digits.data() + digits.size(), value).ec != std::errc())

@@ -63,11 +63,12 @@ bool is_well_typed(Expr e) {
     return false;
 }
 
-void verify_definition(const Pipeline& pipeline, const Func& func, const Definition& definition, ExprSet in_scope) {
+void verify_definition(const Pipeline& pipeline, const Func& func, const Definition& definition,
+                       const ExprSet& parameters) {
     ensure(definition.coordinates.size() == func.rank(), "a definition has its func's rank");
     ensure(std::ranges::equal(definition.values, func.types, {}, [](Expr e) { return e->type; }),
            "a definition has its func's types");
-    in_scope.insert(func.variables.begin(), func.variables.end());
+    ExprSet in_scope(func.variables.begin(), func.variables.end());
     for (const OverLoop& loop : definition.over) in_scope.insert(loop.variable);
     visit(definition.expressions(), [&](Expr e) {
         verify_node(e);
@@ -76,7 +77,8 @@ void verify_definition(const Pipeline& pipeline, const Func& func, const Definit
             in_scope.insert(fold.variable);
             in_scope.insert(fold.accumulators.begin(), fold.accumulators.end());
         }
-        if (e->op == Op::Var) ensure(in_scope.contains(e), "a definition uses only its own variables");
+        if (e->op == Op::Var)
+            ensure(in_scope.contains(e) || parameters.contains(e), "a definition uses only its own variables");
         if (e->op == Op::Call) {
             const Callee callee = Callee::of(e);
             const Func& called = pipeline.funcs.at(callee.func);

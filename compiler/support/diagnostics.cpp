@@ -52,10 +52,14 @@ Diagnostic& Diagnostics::warning(std::string_view code, Origin origin, std::stri
 std::string closest_spelling(std::string_view name, const std::vector<std::string>& candidates) {
     constexpr size_t longest_name = 64; // the comparison is quadratic
     if (name.size() > longest_name) return {};
+    constexpr size_t most_work = 200'000; // pairs of letters
+    size_t work = 0;
     std::string best;
     size_t too_far = (name.size() + 1) / 3 + 1;
     for (const std::string& candidate : candidates) {
-        if (candidate == name || candidate.size() >= name.size() + too_far) continue;
+        if (candidate == name || candidate.size() >= name.size() + too_far || name.size() >= candidate.size() + too_far)
+            continue;
+        if ((work += name.size() * candidate.size()) > most_work) break;
         if (const size_t distance = edit_distance(name, candidate); distance < too_far) {
             best = candidate;
             too_far = distance;

@@ -20,6 +20,9 @@ uint32_t Sources::add(SourceFile file) {
     starts.push_back(file.text.starts_with(byte_order_mark) ? byte_order_mark.size() : 0);
     for (size_t at = file.text.find('\n'); at != std::string::npos; at = file.text.find('\n', at + 1))
         starts.push_back(static_cast<uint32_t>(at + 1));
+    std::vector<uint32_t>& continuations = continuations_.emplace_back();
+    for (uint32_t at = 0; at < file.text.size(); ++at)
+        if (!starts_code_point(file.text[at])) continuations.push_back(at);
     files_.push_back(std::move(file));
     return size() - 1;
 }
@@ -42,8 +45,12 @@ Span Sources::line_of(Span span) const {
 Position Sources::position(Span span) const {
     const std::vector<uint32_t>& starts = line_starts_[span.file];
     const size_t line = line_index(starts, span.begin);
-    const std::string_view before = text({span.file, starts[line], span.begin});
-    return {static_cast<int>(line) + 1, static_cast<int>(std::ranges::count_if(before, starts_code_point)) + 1};
+    const std::vector<uint32_t>& skipped = continuations_[span.file];
+    const auto code_points_before = [&](uint32_t offset) {
+        return static_cast<int>(offset - (std::ranges::lower_bound(skipped, offset) - skipped.begin()));
+    };
+    return {static_cast<int>(line) + 1,
+            std::max(code_points_before(span.begin) - code_points_before(starts[line]), 0) + 1};
 }
 
 Span Sources::user_span(const Origin& origin) const {

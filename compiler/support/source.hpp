@@ -52,7 +52,9 @@ public:
 
 private:
     std::deque<SourceFile> files_;
-    std::vector<std::vector<uint32_t>> line_starts_; ///< for each file
+    // For each file, in order.
+    std::vector<std::vector<uint32_t>> line_starts_;
+    std::vector<std::vector<uint32_t>> continuations_; ///< the bytes that start no code point, and so fill no column
 };
 
 /// Whether `byte` starts a UTF-8 code point.

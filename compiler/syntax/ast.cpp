@@ -15,9 +15,8 @@ std::string File::documentation(Span item) const {
 }
 
 const Expr& without_parentheses(const Expr& e) {
-    const Expr* inner = &e;
-    while (const auto* group = std::get_if<Group>(&inner->node)) inner = group->inner;
-    return *inner;
+    const auto* group = std::get_if<Group>(&e.node);
+    return group != nullptr ? *group->innermost : e;
 }
 
 } // namespace hlsc::ast

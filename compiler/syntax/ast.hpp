@@ -87,7 +87,8 @@ struct Real { std::string_view text; };
 struct Boolean { bool value; };
 struct TypeName { std::string_view text; };
 struct Variable { std::string_view text; };
-struct Group { const Expr* inner; };
+/// `innermost` is inside all the parentheses of `((a))`.
+struct Group { const Expr* inner; const Expr* innermost; };
 struct Tuple { Exprs items; };
 struct Array { Exprs items; };
 struct Spread { const Expr* inner; };
@@ -145,6 +146,7 @@ struct Comment {
 struct File {
     std::vector<const Statement*> items;
     std::vector<Comment> comments;
+    size_t tokens = 0;
 
     // Every node, in no useful order.
     std::deque<Expr> expressions;

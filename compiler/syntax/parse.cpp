@@ -8,9 +8,10 @@
 
 namespace hlsc {
 
-std::unique_ptr<ast::File> parse(uint32_t file, const Sources& sources, Diagnostics& diagnostics) {
+std::unique_ptr<ast::File> parse(uint32_t file, const Sources& sources, Diagnostics& diagnostics,
+                                 size_t earlier_tokens) {
     auto tree = std::make_unique<ast::File>();
-    grammar::Reader reader(file, sources, diagnostics, *tree);
+    grammar::Reader reader(file, sources, diagnostics, *tree, earlier_tokens);
     const size_t size = sources[file].text.size();
     if (size > largest_source) {
         reader.error("limit", {file, 0, 0}, fmt::format("a source file may hold at most {} MiB", largest_source >> 20))

@@ -8,9 +8,9 @@ namespace hlsc::grammar {
 
 class Reader {
 public:
-    Reader(uint32_t file, const Sources& sources, Diagnostics& diagnostics, ast::File& tree)
+    Reader(uint32_t file, const Sources& sources, Diagnostics& diagnostics, ast::File& tree, size_t earlier_tokens)
         : tree(tree), file_(file), sources_(sources), diagnostics_(diagnostics), start_(sources[file].text.c_str()),
-          cursor_(start_) {}
+          cursor_(start_), earlier_tokens_(earlier_tokens) {}
 
     /// The offset of the first byte that is NUL or not UTF-8. The rest of the lexer needs this to be the text's end.
     size_t valid_length() const;
@@ -35,6 +35,9 @@ public:
     }
     ast::Pattern* pattern(ast::Pattern node) { return &tree.patterns.emplace_back(std::move(node)); }
     ast::Parameter* parameter(ast::Parameter node) { return &tree.parameters.emplace_back(std::move(node)); }
+    const ast::Expr* group(Span span, const ast::Expr* inner) {
+        return expression(span, ast::Group{inner, &ast::without_parentheses(*inner)});
+    }
     const ast::Expr* unary(ast::Operator op, Span symbol, const ast::Expr* operand);
     const ast::Expr* binary(ast::Operator op, const ast::Expr* left, Span symbol, const ast::Expr* right);
     /// Reports a `...name` that is not the last parameter.
@@ -44,6 +47,8 @@ public:
 
 private:
     int scan();
+    /// Reports a limit that the current token passes, and says whether there is one.
+    bool passes_limit(size_t pending);
     int malformed(std::string message, std::string remedy, int kind);
     Span token() const {
         return {file_, static_cast<uint32_t>(token_ - start_), static_cast<uint32_t>(cursor_ - start_)};
@@ -55,6 +60,7 @@ private:
     const char* start_;
     const char* cursor_;
     const char* token_ = nullptr;
+    size_t earlier_tokens_;
     Span previous_, current_;
     int errors_ = 0;
 };

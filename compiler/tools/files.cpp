@@ -24,6 +24,13 @@ using File = std::unique_ptr<std::FILE, Close>;
     fail("cannot {} '{}': {}", verb, path, std::strerror(error));
 }
 
+/// 0 for anything but a regular file.
+uint64_t known_size(const std::string& path) {
+    std::error_code not_regular;
+    const uintmax_t size = fs::file_size(path, not_regular);
+    return not_regular ? 0 : size;
+}
+
 /// What a rename must replace for the data to arrive at `path`, which may be a link.
 fs::path writable_destination(const std::string& path) {
     std::error_code error;
@@ -39,34 +46,30 @@ fs::path writable_destination(const std::string& path) {
 
 } // namespace
 
-std::optional<std::string> read_file_if_present(const std::string& path, uint64_t most_bytes) {
+std::optional<std::string> read_start_if_present(const std::string& path, uint64_t most_bytes) {
     const File file(std::fopen(path.c_str(), "rb"));
     if (!file && (errno == ENOENT || errno == ENOTDIR)) return std::nullopt;
     if (!file) cannot("read", path, errno);
 
-    std::error_code not_regular;
-    const uintmax_t size = fs::file_size(path, not_regular);
-    const auto check_size = [&](uint64_t bytes) {
-        if (bytes > most_bytes) fail("cannot read '{}': it is longer than the limit of {} MiB", path, most_bytes >> 20);
-    };
     std::string contents;
-    if (!not_regular) {
-        check_size(size);
-        contents.reserve(size);
-    }
+    contents.reserve(std::min(known_size(path), most_bytes));
     char block[1 << 16];
-    while (const size_t count = std::fread(block, 1, sizeof block, file.get())) {
+    while (const size_t count = std::fread(block, 1, std::min(sizeof block, most_bytes - contents.size()), file.get()))
         contents.append(block, count);
-        check_size(contents.size());
-    }
     if (std::ferror(file.get()) != 0) cannot("read", path, errno);
     return contents;
 }
 
-std::string read_file(const std::string& path, uint64_t most_bytes) {
-    std::optional<std::string> contents = read_file_if_present(path, most_bytes);
+std::string read_start(const std::string& path, uint64_t most_bytes) {
+    std::optional<std::string> contents = read_start_if_present(path, most_bytes);
     if (!contents) cannot("read", path, ENOENT);
     return std::move(*contents);
+}
+
+std::string read_file(const std::string& path, uint64_t most_bytes) {
+    if (known_size(path) <= most_bytes)
+        if (std::string contents = read_start(path, most_bytes + 1); contents.size() <= most_bytes) return contents;
+    fail("cannot read '{}': it is longer than the limit of {} MiB", path, most_bytes >> 20);
 }
 
 std::string stem_of(const std::string& path) { return fs::path(path).stem(); }

@@ -9,8 +9,10 @@
 
 namespace hlsc {
 
-/// Nothing if there is no such file. Throws if it cannot be read, or is longer than `most_bytes`.
-std::optional<std::string> read_file_if_present(const std::string& path, uint64_t most_bytes);
+/// The first `most_bytes` of a file, or nothing if there is no such file. Throws if it cannot be read.
+std::optional<std::string> read_start_if_present(const std::string& path, uint64_t most_bytes);
+std::string read_start(const std::string& path, uint64_t most_bytes);
+/// Throws if it cannot be read, or is longer than `most_bytes`.
 std::string read_file(const std::string& path, uint64_t most_bytes);
 
 /// `a/b.c.hls` has the stem `b.c` and the extension `.hls`, which is given in lower case.

@@ -127,7 +127,7 @@ expect 0 '' run several.hls -algorithm packed src=coffee.JPG dst=coffee.png
 expect 1 "^bad.hls:1:59: error: .*scr" bad.hls
 expect 1 "cannot read 'absent.hls': No such file" check absent.hls
 expect 1 "cannot read 'parts': Is a directory" check parts
-expect 1 'longer than the limit' check /dev/zero
+expect 1 '/dev/zero:1:1: error: a source file may hold at most 4 MiB' check /dev/zero
 expect 1 "cannot read 'cut.png': .*truncated" run pairs.hls src=cut.png dst=new.png
 expect 1 "cannot read 'bad.hls': it is not a .npy, PNG" run pairs.hls src=bad.hls dst=new.png
 expect 1 "'deep.npy': wrong type: it holds u16.*src: u8" run pairs.hls src=deep.npy dst=new.png
