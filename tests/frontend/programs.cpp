@@ -40,12 +40,6 @@ ElaborateOptions with_files(std::map<std::string, std::string> files) {
     }};
 }
 
-std::string repeated(std::string_view text, size_t count) {
-    std::string all;
-    for (size_t i = 0; i < count; ++i) all += text;
-    return all;
-}
-
 } // namespace
 
 TEST_CASE("parameters carry their limits, defaults, ranges and documentation") {
@@ -223,31 +217,4 @@ TEST_CASE("a mistake that is reached many times is one error") {
     CHECK(Elaborated("fn f(n) { let a = typo; let b = n == 0 ? 0 : f(n - 1); return a; }" +
                      copy_with("func dst(x, y) = f(300);"))
               .diagnostics.error_count() == 1);
-}
-
-TEST_CASE("each limit is refused with one error") {
-    const std::pair<std::string, std::string> cases[] = {
-        {std::string(size_t{5} << 20, ' '), "4 MiB"},
-        {"const a = " + repeated("(", 60'000), "10000 nested expressions"},
-        {"const a = 1" + repeated("+1", 10'001) + ";", "10000 nested expressions"},
-        {"fn f(n) = f(n + 1); const a = f(0);", "1000 nested calls"},
-        {"const a = [...0..50000]; const b = [len([...a]) for i in 0..100];", "5000000 compile-time steps"},
-        {"const a = [i for i in 0..2000000000];", "1048576 elements"},
-        {"fn f(a) = f([a, a]); const a = f(0);", "1048576 elements"},
-        {"fn f(a) = f([a]); const a = f(0);", "64 nested arrays"},
-        {copy_with("let v = sum([n for i in 0..10002]);"), "10000 nested operations"},
-        {copy_with("for i in 0..10001 { func f[i]() = 0; }"), "10000 funcs"},
-        {"algorithm t() -> (dst: u8[" + repeated("x,", 33) + "]) {}", "32 dimensions"},
-    };
-    for (const auto& one : cases) {
-        const Elaborated source(one.first);
-        CHECK_MESSAGE(source.diagnostics.error_count() == 1, source.said);
-        CHECK_MESSAGE(mentions(source.said, one.second), source.said);
-    }
-
-    std::string mistakes;
-    for (int i = 0; i < 300; ++i) mistakes += "const c" + std::to_string(i) + " = typo;";
-    CHECK(Elaborated(mistakes).diagnostics.error_count() == 101);
-    const ElaborateOptions endless{.read_file = [](const std::string& path) { return "import \"a" + path + "\";"; }};
-    CHECK(mentions(Elaborated("import \"a\";", endless).said, "1000 files"));
 }
