@@ -9,7 +9,7 @@ Evaluator::Evaluator(Context& cx, const Modules& modules) : cx_(cx), modules_(mo
     for (const auto& module : modules.files) {
         Scope& scope = cx.scope_within(&scope_of_imports(*module, prelude));
         file_scopes_[module.get()] = &scope;
-        cx.charge(1 + cost::of_passing(module->tree->items.size()));
+        cx.charge(1 + 2 * cost::of_passing(module->tree->items.size()));
         declare_items(*module, scope);
     }
     for (const auto& module : modules.files)

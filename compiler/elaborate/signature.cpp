@@ -23,7 +23,9 @@ Expr constant_of(Context& cx, Operand operand, Type type) {
 Expr limit_of(Context& cx, Operand operand, Type type, bool is_excluded) {
     const std::optional<Exact> integer = exact_value(operand.value);
     if (integer && type.is_integer())
-        return convert(cx, untyped_integer(*integer - (is_excluded ? 1 : 0)), type, operand.span);
+        return convert(
+            cx, compute(cx, Op::Sub, untyped_integer(*integer), untyped_integer(is_excluded ? 1 : 0), operand.span),
+            type, operand.span);
     const Expr limit = constant_of(cx, operand, type);
     if (!is_excluded) return limit;
     const double value = *as_real(limit);
