@@ -35,6 +35,7 @@ Prototype Evaluator::prototype_of(const Foreign& foreign) {
 Expr Evaluator::call_extern(const Foreign& foreign, Operands arguments) {
     const Prototype prototype = prototype_of(foreign);
     std::vector<Prototype>& called = cx_.pipeline.externs;
+    cx_.charge(cost::of_passing(called.size() + prototype.name.size()));
     if (std::ranges::find(called, prototype.span, &Prototype::span) == called.end()) called.push_back(prototype);
     std::vector<Expr> operands;
     for (size_t i = 0; i < arguments.size(); ++i)

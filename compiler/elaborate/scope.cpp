@@ -89,7 +89,7 @@ void unknown_name(Context& cx, const Scope& scope, const ast::Name& name) {
     for (const Builtin& builtin : builtins())
         if (!builtin.name.starts_with('_')) candidates.emplace_back(builtin.name);
     for (const Type type : types::all) candidates.push_back(to_string(type));
-    cx.spend(name.span, candidates.size());
+    cx.spend(name.span, 2 * candidates.size());
     fail(cx.error("unknown-name", name.span, "unknown name `{}`", name.text).fix(suggestion(name.text, candidates)));
 }
 
