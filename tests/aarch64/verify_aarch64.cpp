@@ -121,7 +121,7 @@ std::string link(const Compilation& compilation, const std::string& folder) {
 }
 
 bool verify_file(Options options, const std::string& folder) {
-    options.elaborate.read_file = [](const std::string& path) { return read_file_if_present(path, longest_source); };
+    options.elaborate.read_file = [](const std::string& path) { return read_start_if_present(path, longest_source); };
     options.verify.calls = options.verify.calls.value_or(usual_calls);
     const Compilation compilation({options.file, read_file(options.file, longest_source)}, options.elaborate);
     if (compilation.diagnostics.error_count() > 0) fail("{}", render(compilation.diagnostics, compilation.sources));
