@@ -23,7 +23,7 @@ namespace {
 
 /// One of each kind. The other tests of these programs make more, and what differs here is the instructions.
 constexpr int usual_calls = 8;
-constexpr uint64_t longest_source = 1 << 22;
+constexpr uint64_t longest_source = (1 << 22) + 1; // so that the parser sees when a file is too long
 
 /// A process whose stdin and stdout are pipes to this one.
 class Child {
