@@ -214,7 +214,10 @@ Expr extremum(Op op, std::span<const Expr> operands) {
 }
 
 Expr min(Expr a, Expr b) { return a == b ? a : extremum(Op::Min, {{a, b}}); }
-Expr min(Expr a, int64_t b) { return min(a, a->graph->index(b)); }
+Expr min(Expr a, int64_t b) {
+    // A bound this large stands for none, and would wrap when a constant is taken out.
+    return b > INT64_MAX / 4 * 3 ? a : min(a, a->graph->index(b));
+}
 Expr max(Expr a, Expr b) { return a == b ? a : extremum(Op::Max, {{a, b}}); }
 Expr max(Expr a, int64_t b) { return max(a, a->graph->index(b)); }
 

@@ -124,7 +124,9 @@ private:
                 kernel_.grid.push_back(min(piece, extent - start));
                 number = number + start;
             }
-            const bool fills_grid = max((loop.last - loop.first) / loop.step + 1, 1) == extent;
+            // A `where` may leave a loop of one block with none.
+            const bool fills_grid =
+                !is_constant(extent, 1) && max((loop.last - loop.first) / loop.step + 1, 1) == extent;
             loop.first = loop.first + number * loop.step;
             if (fills_grid) loop.last = loop.first;
             loop.kind = LoopKind::Serial;

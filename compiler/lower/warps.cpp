@@ -115,10 +115,8 @@ private:
             if (stmt.as<Allocate>() == nullptr || !tuple.contains(stmt.as<Allocate>()->buffer)) continue;
             Allocate allocate = *stmt.as<Allocate>();
             allocate.owner = Runner::Block;
-            for (size_t d = 0; d < allocate.extents.size(); ++d) {
-                const Expr bound = graph.index(largest_value_of(allocate.extents[d]));
-                allocate.extents[d] = min(allocate.extents_at_root[d], bound);
-            }
+            for (size_t d = 0; d < allocate.extents.size(); ++d)
+                allocate.extents[d] = min(allocate.extents_at_root[d], largest_value_of(allocate.extents[d]));
             for (const For* loop : threads_)
                 for (auto* extents : {&allocate.extents, &allocate.extents_at_root})
                     extents->push_back(graph.index(loop->max_count));
