@@ -1,4 +1,4 @@
-// Statements that become functions of their own: the body of a parallel loop, and a kernel.
+// Statements that become functions of their own: the body of a parallel loop, a stage of a long pipeline, and a kernel.
 #include "arith/algebra.hpp"
 #include "codegen/emitter.hpp"
 #include "codegen/kernel_module.hpp"
@@ -12,6 +12,8 @@ namespace {
 
 /// Well within the 4096 bytes of parameters that every driver takes.
 constexpr size_t most_precomputed = 192;
+/// In one function.
+constexpr size_t most_stages = 24;
 
 /// The values that statements take from outside themselves.
 class Captures {
@@ -113,31 +115,66 @@ Value* shared_memory(llvm::Module& module, int64_t bytes) {
 
 } // namespace
 
-void Emitter::emit_parallel(const For& loop) {
-    const Stmt whole{loop};
+/// An hls_task_t that runs `body`, and the values that it takes from here.
+std::pair<llvm::Function*, Value*> Emitter::make_task(const Stmt& whole, const std::string& name, bool precompute,
+                                                      const std::function<void(Emitter&)>& body) {
     Captures captures(std::span(&whole, 1), {});
-    Closure closure{captures.values(true)};
+    Closure closure{captures.values(precompute)};
     for (const Expr e : closure.expressions) closure.values.push_back(value(e));
     for (const BufferId buffer : captures.buffers())
         closure.add(buffer, views_.at(buffer), captures.accesses.written.contains(buffer));
 
     auto* type = llvm::FunctionType::get(b_.getInt32Ty(), {b_.getPtrTy(), b_.getInt64Ty(), b_.getPtrTy()}, false);
-    const std::string name = unit_.lowered.pipeline.name + "." + unit_.lowered.graph().name(loop.variable);
-    auto* task = llvm::Function::Create(type, llvm::Function::InternalLinkage, name, unit_.module);
+    auto* task = llvm::Function::Create(type, llvm::Function::InternalLinkage, unit_.lowered.pipeline.name + "." + name,
+                                        unit_.module);
     Emitter inner(unit_, task, task->getArg(0));
     inner.steps_ = steps_;
     Builder& b = inner.b_;
     closure.unpack(
         inner, [&](size_t i) { return b.CreateLoad(closure.values[i]->getType(), slot_of(b, task->getArg(2), i)); });
-    inner.emit_iteration(loop, loop.body,
-                         b.CreateAdd(inner.index(loop.first), b.CreateMul(task->getArg(1), inner.index(loop.step))));
+    body(inner);
     b.CreateRet(b.getInt32(0));
 
-    Value* slots = stack_slot(b_.getInt64Ty(), closure.values.size());
-    for (size_t i = 0; i < closure.values.size(); ++i) b_.CreateStore(closure.values[i], slot_of(b_, slots, i));
+    // A task is done before the next starts, so they can all use one array.
+    if (task_slots_.second < closure.values.size() || task_slots_.first == nullptr)
+        task_slots_ = {stack_slot(b_.getInt64Ty(), closure.values.size() + 1), closure.values.size()};
+    for (size_t i = 0; i < closure.values.size(); ++i)
+        b_.CreateStore(closure.values[i], slot_of(b_, task_slots_.first, i));
+    return {task, task_slots_.first};
+}
+
+void Emitter::emit_parallel(const For& loop) {
+    const auto [task, slots] = make_task({loop}, unit_.lowered.graph().name(loop.variable), true, [&](Emitter& inner) {
+        Value* offset = inner.b_.CreateMul(inner.function_->getArg(1), inner.index(loop.step));
+        inner.emit_iteration(loop, loop.body, inner.b_.CreateAdd(inner.index(loop.first), offset));
+    });
     Value* code = call_runtime("hls_parallel_for", b_.getInt32Ty(),
                                {task, index((loop.last - loop.first) / loop.step + 1), slots});
     fail_if(b_.CreateIsNotNull(code), [&] { return code; });
+    forget_loads();
+}
+
+/// LLVM's register allocation takes time that grows with the square of a function's length.
+bool Emitter::has_many_stages(const Block& block) const {
+    return call_ != nullptr && lanes_.empty() && block.size() > most_stages &&
+           accesses_in(block).written.size() > most_stages;
+}
+
+void Emitter::emit_stage(const Stmt& stage) {
+    const auto is_serial = [](const Stmt& stmt) {
+        return stmt.as<For>() != nullptr && stmt.as<For>()->kind == LoopKind::Serial;
+    };
+    const auto stays = [](const Stmt& stmt) { return stmt.as<Kernel>() != nullptr || stmt.as<Use>() != nullptr; };
+    const bool is_task = stage.as<For>() != nullptr && stage.as<For>()->kind == LoopKind::Parallel;
+    if (is_task || !contains(std::span(&stage, 1), is_serial) || contains(std::span(&stage, 1), stays))
+        return emit(stage);
+    const auto [task, slots] = make_task(stage, "stage", false, [&](Emitter& inner) { inner.emit(stage); });
+    Value* code = b_.CreateCall(task, {call_, b_.getInt64(0), slots});
+    const auto may_fail = [](const Stmt& stmt) {
+        return stmt.as<Allocate>() != nullptr ||
+               (stmt.as<For>() != nullptr && stmt.as<For>()->kind == LoopKind::Parallel);
+    };
+    if (contains(std::span(&stage, 1), may_fail)) fail_if(b_.CreateIsNotNull(code), [&] { return code; });
     forget_loads();
 }
 

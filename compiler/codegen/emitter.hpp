@@ -77,6 +77,12 @@ private:
         int epoch; ///< a value that reads memory holds only until the next
     };
 
+    struct Release {
+        BufferId buffer;
+        std::function<void()> emit;
+        llvm::BasicBlock* unwinding = nullptr; ///< releases it and those before it, and fails
+    };
+
     struct Lane {
         Expr variable;
         unsigned width;
@@ -113,7 +119,6 @@ private:
 
     // memory.cpp
     Value* load(Expr e);
-
     void store(BufferId buffer, std::span<const Expr> coordinates, Value* value);
     Value* address(BufferId buffer, std::span<const Expr> coordinates, int64_t shift = 0);
     std::pair<Value*, Value*> lane_addresses(BufferId buffer, std::span<const Expr> coordinates);
@@ -122,11 +127,9 @@ private:
     Value* load_runs(BufferId buffer, std::span<const Run> runs);
     void store_run(BufferId buffer, const Run& run, Value* value);
     Value* mask_of(const Run& run);
-
     llvm::Type* element_type(BufferId buffer) const;
     bool has_masked_moves(BufferId buffer) const;
     llvm::Instruction* annotated(llvm::Instruction* access, BufferId buffer);
-
     llvm::Align alignment_of(BufferId buffer, const Run& run, int64_t offset);
 
     // gathers.cpp
@@ -144,6 +147,8 @@ private:
     Value* lanes_around(int64_t width);
 
     // statements.cpp
+    llvm::BasicBlock* unwinding();
+    void emit(const Stmt& stmt);
     void emit(const For& loop);
     void emit(const If& branch);
     void emit(const Store& statement);
@@ -162,7 +167,11 @@ private:
     void forget_loads();
 
     // closures.cpp
+    std::pair<llvm::Function*, Value*> make_task(const Stmt& whole, const std::string& name, bool precompute,
+                                                 const std::function<void(Emitter&)>& body);
     void emit_parallel(const For& loop);
+    bool has_many_stages(const Block& block) const;
+    void emit_stage(const Stmt& stage);
     void emit(const Kernel& kernel);
 
     Unit& unit_;
@@ -184,7 +193,10 @@ private:
     std::map<std::pair<size_t, llvm::Type*>, Value*> lane_slots_; ///< where `move_lanes` passes each argument
 
     std::map<BufferId, View> views_;
-    std::map<BufferId, std::function<void()>> releases_; ///< of the buffers that are allocated here and now
+    std::vector<Release> releases_;      ///< of the buffers that are allocated here and now, in that order
+    Value* error_ = nullptr;             ///< where a failure leaves its code
+    llvm::BasicBlock* failed_ = nullptr; ///< returns that
+    std::pair<Value*, size_t> task_slots_{};
     Value* shared_memory_ = nullptr;
     ExprMap steps_; ///< for the variables of loops over aligned buffers: the first value, plus any number of steps
 };

@@ -32,15 +32,35 @@ Value* Emitter::call_runtime(const char* name, llvm::Type* result, std::vector<V
                          arguments);
 }
 
+/// Failures share the code that releases what they have in common.
+llvm::BasicBlock* Emitter::unwinding() {
+    const llvm::IRBuilderBase::InsertPointGuard guard(b_);
+    if (failed_ == nullptr) {
+        error_ = stack_slot(b_.getInt32Ty());
+        b_.SetInsertPoint(failed_ = new_block("failed"));
+        b_.CreateRet(b_.CreateLoad(b_.getInt32Ty(), error_));
+    }
+    llvm::BasicBlock* rest = failed_;
+    for (Release& release : releases_) {
+        if (release.unwinding == nullptr) {
+            b_.SetInsertPoint(release.unwinding = new_block("unwind"));
+            release.emit();
+            b_.CreateBr(rest);
+        }
+        rest = release.unwinding;
+    }
+    return rest;
+}
+
 void Emitter::fail_if(Value* failed, const std::function<Value*()>& code) {
     llvm::BasicBlock* failure = new_block("failure");
     llvm::BasicBlock* success = new_block("success");
     b_.CreateCondBr(failed, failure, success);
     b_.SetInsertPoint(failure);
     const Scope scope(*this);
-    Value* result = code();
-    for (const auto& [buffer, release] : releases_) release();
-    b_.CreateRet(result);
+    llvm::BasicBlock* unwind = unwinding();
+    b_.CreateStore(code(), error_);
+    b_.CreateBr(unwind);
     b_.SetInsertPoint(success);
 }
 
@@ -59,8 +79,13 @@ void Emitter::forget_loads() {
     loaded_.clear();
 }
 
+void Emitter::emit(const Stmt& stmt) {
+    std::visit([this](const auto& node) { emit(node); }, stmt.node);
+}
+
 void Emitter::emit(const Block& block) {
-    for (const Stmt& stmt : block) std::visit([this](const auto& node) { emit(node); }, stmt.node);
+    const bool is_long = has_many_stages(block);
+    for (const Stmt& stmt : block) is_long ? emit_stage(stmt) : emit(stmt);
 }
 
 void Emitter::emit_if(Value* condition, const std::function<void()>& body) {
@@ -249,10 +274,11 @@ Value* Emitter::on_stack_if_it_fits(BufferId buffer, Value* bytes) {
     llvm::PHINode* base = b_.CreatePHI(b_.getPtrTy(), 2);
     base->addIncoming(slot, small);
     base->addIncoming(heap, large);
-    releases_[buffer] = [this, slot, base, is_large] {
+    const auto release = [this, slot, base, is_large] {
         emit_if(is_large, [&] { call_runtime("hls_release", b_.getVoidTy(), {base}); });
         b_.CreateLifetimeEnd(slot);
     };
+    releases_.push_back({buffer, release});
     return base;
 }
 
@@ -285,15 +311,16 @@ void Emitter::emit(const Allocate& allocate) {
         break;
     case Memory::Heap:
         view.base = on_heap(allocate.buffer, bytes);
-        releases_[allocate.buffer] = [this, base = view.base] { call_runtime("hls_release", b_.getVoidTy(), {base}); };
+        releases_.push_back(
+            {allocate.buffer, [this, base = view.base] { call_runtime("hls_release", b_.getVoidTy(), {base}); }});
         break;
     case Memory::Device:
         view.storage = stack_slot(b_.getInt8Ty(), sizeof(hls_storage_t));
         b_.CreateMemSet(view.storage, b_.getInt8(0), sizeof(hls_storage_t), llvm::Align(alignof(hls_storage_t)));
         b_.CreateStore(bytes, b_.CreateConstGEP1_64(b_.getInt8Ty(), view.storage, offsetof(hls_storage_t, bytes)));
-        releases_[allocate.buffer] = [this, storage = view.storage] {
-            call_runtime("hls_storage_release", b_.getVoidTy(), {storage});
-        };
+        releases_.push_back({allocate.buffer, [this, storage = view.storage] {
+                                 call_runtime("hls_storage_release", b_.getVoidTy(), {storage});
+                             }});
         break;
     }
     views_[allocate.buffer] = std::move(view);
@@ -301,10 +328,12 @@ void Emitter::emit(const Allocate& allocate) {
 }
 
 void Emitter::emit(const Free& free) {
-    if (auto release = releases_.extract(free.buffer))
-        release.mapped()();
-    else if (Value* base = views_.at(free.buffer).base; llvm::isa<llvm::AllocaInst>(base))
+    if (auto release = std::ranges::find(releases_, free.buffer, &Release::buffer); release != releases_.end()) {
+        release->emit();
+        for (release = releases_.erase(release); release != releases_.end(); ++release) release->unwinding = nullptr;
+    } else if (Value* base = views_.at(free.buffer).base; llvm::isa<llvm::AllocaInst>(base)) {
         b_.CreateLifetimeEnd(base);
+    }
     views_.erase(free.buffer);
 }
 
