@@ -196,11 +196,12 @@ private:
     }
 
     /// Whether a definition calls an extern, itself or through funcs that are not at the root.
-    bool calls_extern(const Definition& definition, std::set<FuncId>& seen) const {
+    bool calls_extern(const Definition& definition, std::set<FuncId>& seen, bool through_callees = true) const {
         bool found = false;
         visit(definition.expressions(), [&](Expr e) {
             found |= e->op == Op::Extern;
-            if (e->op == Op::Call && seen.insert(Callee::of(e).func).second && !is_at_root(Callee::of(e).func))
+            if (through_callees && e->op == Op::Call && seen.insert(Callee::of(e).func).second &&
+                !is_at_root(Callee::of(e).func))
                 for (const Definition& inner : pipeline_.funcs[Callee::of(e).func].definitions)
                     found |= calls_extern(inner, seen);
             return e->reads;
@@ -243,6 +244,9 @@ private:
         const bool cannot_be_named = func.path.find('#') != std::string::npos;
         if (cannot_be_named || bounds_.unbounded_at.contains(id)) return true;
         if (is_mostly_unread(id)) return true;
+        // Its consumers can then stay on the GPU.
+        if (std::set<FuncId> seen; target_.device == Device::Cuda && calls_extern(func.definitions[0], seen, false))
+            return false;
         const int64_t work = work_in(func.definitions[0]);
         return work <= 1 || (calls_[id] - 1) * work <= most_repeated_work;
     }

@@ -144,10 +144,16 @@ std::pair<llvm::Function*, Value*> Emitter::make_task(const Stmt& whole, const s
 }
 
 void Emitter::emit_parallel(const For& loop) {
-    const auto [task, slots] = make_task({loop}, unit_.lowered.graph().name(loop.variable), true, [&](Emitter& inner) {
-        Value* offset = inner.b_.CreateMul(inner.function_->getArg(1), inner.index(loop.step));
-        inner.emit_iteration(loop, loop.body, inner.b_.CreateAdd(inner.index(loop.first), offset));
+    const Stmt whole{loop};
+    // Stages that become functions work out their own bounds, from the variables.
+    const bool precompute = !contains(std::span(&whole, 1), [&](const Stmt& stmt) {
+        return std::ranges::any_of(blocks_in(stmt), [&](const Block* block) { return has_many_stages(*block); });
     });
+    const auto [task, slots] =
+        make_task(whole, unit_.lowered.graph().name(loop.variable), precompute, [&](Emitter& inner) {
+            Value* offset = inner.b_.CreateMul(inner.function_->getArg(1), inner.index(loop.step));
+            inner.emit_iteration(loop, loop.body, inner.b_.CreateAdd(inner.index(loop.first), offset));
+        });
     Value* code = call_runtime("hls_parallel_for", b_.getInt32Ty(),
                                {task, index((loop.last - loop.first) / loop.step + 1), slots});
     fail_if(b_.CreateIsNotNull(code), [&] { return code; });

@@ -52,6 +52,7 @@ public:
             return true;
         }
         if (!find_paths(func, written.compute)) return false;
+        drop_inner_paths(paths_[func]);
         for (const Path& path : paths_[func]) {
             const std::optional<size_t> stored_inside = storage_depth(func, path, written.store);
             if (!stored_inside || !hoist_storage(func, path, *stored_inside, written.hoist)) return false;
@@ -121,16 +122,14 @@ private:
         }
         if (definitions.size() > 1) return void(paths_[func].insert(hoisted(func, common)));
         for (const auto& [site, part] : by_nest) place_at_innermost_use(func, part);
+    }
 
-        // One that was hoisted out of a specialization serves them all.
-        const auto is_outside = [&](const Path& path) {
-            return path.size() <= common.size() && std::ranges::equal(path, prefix(common, path.size()));
-        };
-        const auto outside = std::ranges::find_if(paths_[func], is_outside);
-        if (outside == paths_[func].end()) return;
-        const Path kept = *outside;
-        std::erase_if(paths_[func],
-                      [&](const Path& path) { return path.size() > kept.size() && prefix(path, kept.size()) == kept; });
+    /// Where the func ends up outside one definition's loops, it serves those of the others too.
+    static void drop_inner_paths(std::set<Path>& paths) {
+        for (auto outer = paths.begin(); outer != paths.end(); ++outer)
+            for (auto inner = std::next(outer);
+                 inner != paths.end() && std::ranges::mismatch(*outer, *inner).in1 == outer->end();)
+                inner = paths.erase(inner);
     }
 
     bool find_paths(FuncId func, const Directive* compute) {
