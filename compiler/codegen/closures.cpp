@@ -176,11 +176,7 @@ void Emitter::emit_stage(const Stmt& stage) {
         return emit(stage);
     const auto [task, slots] = make_task(stage, "stage", false, [&](Emitter& inner) { inner.emit(stage); });
     Value* code = b_.CreateCall(task, {call_, b_.getInt64(0), slots});
-    const auto may_fail = [](const Stmt& stmt) {
-        return stmt.as<Allocate>() != nullptr ||
-               (stmt.as<For>() != nullptr && stmt.as<For>()->kind == LoopKind::Parallel);
-    };
-    if (contains(std::span(&stage, 1), may_fail)) fail_if(b_.CreateIsNotNull(code), [&] { return code; });
+    fail_if(b_.CreateIsNotNull(code), [&] { return code; });
     forget_loads();
 }
 

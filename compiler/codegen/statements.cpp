@@ -291,8 +291,6 @@ void Emitter::emit(const Allocate& allocate) {
         count = saturating_product(b_, count, largest_lane(index(extent)));
     }
     Value* bytes = saturating_product(b_, count, b_.getInt64(buffer.type.bytes()));
-    if (buffer.is_merged_in_words)
-        bytes = b_.CreateAnd(b_.CreateBinaryIntrinsic(llvm::Intrinsic::uadd_sat, bytes, b_.getInt64(3)), ~uint64_t{3});
 
     switch (allocate.memory) {
     case Memory::Register:

@@ -13,6 +13,8 @@
 namespace hlsc {
 namespace {
 
+constexpr int word_bytes = 4;
+
 /// A merging store inside a loop, and the loops from that one in.
 struct Found {
     Store* store;
@@ -164,6 +166,45 @@ void gather(Block& block, bool in_kernel, Lowered& lowered) {
     });
 }
 
+void add_first_extent(Block& block, const std::set<BufferId>& buffers, const Lowered& lowered) {
+    for (Stmt& stmt : block) {
+        if (auto* allocate = stmt.as<Allocate>(); allocate != nullptr && buffers.contains(allocate->buffer)) {
+            const Expr per_word =
+                lowered.graph().index(std::max(word_bytes / lowered.buffers[allocate->buffer].type.bytes(), 1));
+            allocate->extents.insert(allocate->extents.begin(), per_word);
+            allocate->extents_at_root.insert(allocate->extents_at_root.begin(), per_word);
+        }
+        for (Block* inner : blocks_in(stmt)) add_first_extent(*inner, buffers, lowered);
+    }
+}
+
+/// A GPU's atomics take the whole word around a narrow element. So each gets a word to itself, or in an output, the
+/// runtime gives it neighbours that are ours.
+void make_room_for_words(Lowered& lowered) {
+    std::set<BufferId> tuples;
+    for_each_kernel(lowered.body, [&](const Kernel& kernel) {
+        for_each_stmt(kernel.body, [&](const Stmt& stmt) {
+            const auto* store = stmt.as<Store>();
+            for (const BufferId id : store != nullptr && store->is_atomic ? store->buffers : std::vector<BufferId>()) {
+                Buffer& buffer = lowered.buffers[id];
+                if (buffer.type.bytes() >= word_bytes) continue;
+                if (buffer.parameter != nullptr)
+                    buffer.is_merged_in_words = true;
+                else
+                    tuples.insert(buffer.first);
+            }
+        });
+    });
+    std::set<BufferId> spaced;
+    for (BufferId id = 0; id < lowered.buffers.size(); ++id)
+        if (tuples.contains(lowered.buffers[id].first)) spaced.insert(id);
+    add_first_extent(lowered.body, spaced, lowered);
+    relocate(lowered.body, spaced, [&](std::vector<Expr> point) {
+        point.insert(point.begin(), lowered.graph().index(0));
+        return point;
+    });
+}
+
 } // namespace
 
 void gather_merges(Lowered& lowered) {
@@ -172,13 +213,7 @@ void gather_merges(Lowered& lowered) {
     };
     if (!contains(lowered.body, merges)) return;
     gather(lowered.body, false, lowered);
-    for_each_kernel(lowered.body, [&](const Kernel& kernel) {
-        for_each_stmt(kernel.body, [&](const Stmt& stmt) {
-            if (!merges(stmt)) return;
-            for (const BufferId buffer : stmt.as<Store>()->buffers)
-                lowered.buffers[buffer].is_merged_in_words = lowered.buffers[buffer].type.bytes() < 4;
-        });
-    });
+    make_room_for_words(lowered);
 }
 
 } // namespace hlsc

@@ -154,6 +154,7 @@ private:
             find_digits(store.coordinates);
         }
         if (take_owner(store.coordinates) != me) throw Obstacle{"a point has no single thread that writes it", span_};
+        store.is_atomic = false;
     }
 
     /// A point of another lane gains a last coordinate, which is that lane.
