@@ -27,7 +27,7 @@ public:
             style_.stencil_rank = random.between(0, 1);
             style_.oddness = 0;
         }
-        style_.calls_externs = random.one_in(8);
+        style_.calls_externs = random.one_in(7);
     }
 
     AlgorithmSketch write() {

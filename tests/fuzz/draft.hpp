@@ -43,6 +43,7 @@ struct Draft {
     std::deque<DraftFunc> funcs; ///< the algorithm's, then those that the schedule makes
     std::deque<Site> sites;
     std::vector<Text> lines;
+    int stride_tests = 0;
     ScheduleSketch sketch;
 };
 

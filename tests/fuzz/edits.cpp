@@ -177,7 +177,7 @@ private:
         constexpr int64_t sizes[] = {1, 2, 3, 2, 4, 3, 4, 5, 4, 8, 7, 8, 16, 32};
         const int64_t size = sizes[(random_.index(std::size(sizes)) + size_shift_) % std::size(sizes)];
         const Text text = replaceable("size", "2", {size});
-        return {random_.one_in(16) ? replaceable("size", "2", {"choose(", text, ", 6)"}) : text, size};
+        return {random_.one_in(40) ? replaceable("size", "2", {"choose(", text, ", 6)"}) : text, size};
     }
 
     void divide(const std::string& name, const std::string& outer_name, const std::string& inner_name,
@@ -263,9 +263,8 @@ using Edit = bool (Editor::*)();
 // A directive that appears twice is chosen twice as often.
 constexpr Edit reshaping_edits[] = {&Editor::split, &Editor::split, &Editor::split, &Editor::reorder, &Editor::reorder,
                                     &Editor::tile,  &Editor::tile,  &Editor::fuse,  &Editor::fuse,    &Editor::align};
-constexpr Edit marking_edits[] = {&Editor::vectorize, &Editor::vectorize, &Editor::vectorize,
-                                  &Editor::unroll,    &Editor::unroll,    &Editor::parallel,
-                                  &Editor::parallel,  &Editor::reorder,   &Editor::partition};
+constexpr Edit marking_edits[] = {&Editor::vectorize, &Editor::vectorize, &Editor::vectorize, &Editor::unroll,
+                                  &Editor::unroll,    &Editor::parallel,  &Editor::parallel,  &Editor::reorder};
 constexpr Edit gpu_edits[] = {&Editor::gpu_tile,    &Editor::gpu_tile,    &Editor::gpu_tile,   &Editor::gpu_tile,
                               &Editor::gpu_warps,   &Editor::gpu_blocks,  &Editor::gpu_blocks, &Editor::gpu_threads,
                               &Editor::gpu_threads, &Editor::gpu_threads, &Editor::gpu_lanes};
@@ -294,6 +293,7 @@ public:
         const bool is_plain = taste_.likes_warps && !random_.one_in(4);
         if (!is_plain) apply(reshaping_edits, some());
         if (taste_.device == Device::Cuda) use_gpu(is_plain);
+        if (random_.one_in(16)) apply({{&Editor::partition}}, 1);
         apply(marking_edits, is_plain ? random_.between(0, 1) : some());
         if (!is_plain && !taste_.is_sparing && random_.one_in(3)) apply(reshaping_edits, 1);
         if (nest_.atomic) spread_over_loops();

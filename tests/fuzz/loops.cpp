@@ -46,7 +46,7 @@ private:
             return specialized(merged->second.nest, subject);
         ModelNest nest = first_nest(draft_, id_, k);
         bool is_factored = false;
-        while (k > 0 && random_.one_in(is_factored || func_.factored.contains(k) ? 6 : 2) &&
+        while (k > 0 && random_.one_in(is_factored || func_.factored.contains(k) ? 6 : 3) &&
                write_rfactor(draft_, id_, k, nest, outside_))
             is_factored = true;
         const bool may_inherit = k > 0 && !is_factored && nest.calls.empty();
@@ -59,7 +59,7 @@ private:
         std::vector<Branch> branches{{nest, subject}};
         draft_.flush(id_, subject, branches[0].nest);
         std::set<std::string> tested;
-        while (branches.size() < 4 && paths_.size() <= 4 && random_.one_in(branches.size() == 1 ? 14 : 3)) {
+        while (branches.size() < 4 && paths_.size() <= 4 && random_.one_in(branches.size() == 1 ? 28 : 3)) {
             const Branch parent = random_.pick(branches);
             Branch& copy = branches.emplace_back(Branch{parent.nest, fmt::format("s{}", draft_.lines.size())});
             copy.nest.calls = {{DirectiveKind::Specialize, {random_condition(draft_, tested)}}};

@@ -119,7 +119,7 @@ void make_merge(FuncSketch& func, size_t definition, size_t partial, ModelNest& 
 bool write_wrappers(Draft& draft, size_t func) {
     std::vector<Use>& uses = draft.funcs[func].uses;
     Random& random = draft.random;
-    if (uses.empty() || !random.one_in(draft.funcs[func].is_input() ? 6 : 10)) return false;
+    if (uses.empty() || !random.one_in(draft.funcs[func].is_input() ? 7 : 12)) return false;
     std::vector<Use> free = std::ranges::any_of(uses, &Use::is_automatic) ? std::vector<Use>() : uses;
     for (int odds = 6; !free.empty() && !random.one_in(odds); odds = 2) {
         const std::set<size_t> involved = wrap_for(draft, func, draw_consumers(draft, free));

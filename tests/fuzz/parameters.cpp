@@ -25,11 +25,13 @@ std::pair<std::string, std::string> draw_test(Draft& draft) {
         return {scalar, random.pick(std::array{usual, usual, " == 0", " > 1", " % 2 == 1"})};
     }
     const std::string any = buffer.name + "." + random.pick(buffer.dimensions());
-    switch (random.between(0, 4)) {
+    // Each stride that is tested multiplies the layouts to compile.
+    switch (random.between(0, draft.stride_tests < 2 ? 4 : 2)) {
     case 0: return {buffer.name + ".x.min", random.pick(std::array{" == 0", " >= 0", " % 2 == 0"})};
     case 1:
     case 2: return {any + ".extent", random.pick(std::array{" >= 8", " >= 4", " == 3", " == 1", " < 16", " % 4 == 0"})};
     default:
+        ++draft.stride_tests;
         return {(random.one_in(3) ? any : buffer.name + ".x") + ".stride",
                 random.pick(std::array{" == 1", " == 2", " == 3", " > 1", " == -1", " < 0"})};
     }
@@ -53,7 +55,7 @@ void write_layout(Draft& draft, size_t func) {
     if (random.one_in(14)) draft.write(func, {DirectiveKind::Aligned, {random.pick(std::array{4, 16, 32, 64, 128})}});
     if (dimensions.size() > 1 && random.one_in(16))
         draft.write(func, {DirectiveKind::ReorderStorage, shuffled_names(dimensions, random)});
-    if (dimensions.empty() || !random.one_in(draft.taste.device == Device::Cuda ? 14 : 24)) return;
+    if (dimensions.empty() || !random.one_in(draft.taste.device == Device::Cuda ? 12 : 24)) return;
     const std::string dimension = random.one_in(3) ? random.pick(dimensions) : dimensions[0];
     const int64_t stride = dimension == dimensions[0] ? random.between(1, 4) : random.pick(std::array{1, 3, 64, 67});
     draft.write(func, {DirectiveKind::Stride, {dimension, stride}});

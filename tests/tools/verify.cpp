@@ -3,8 +3,10 @@
 
 #include "support.hpp"
 
+#include <algorithm>
 #include <cfenv>
 #include <cmath>
+#include <set>
 
 using namespace hlsc;
 
@@ -62,6 +64,28 @@ TEST_CASE("correct code passes, on calls of every kind") {
     CHECK(report.failure == "");
     CHECK((negative_origin && negative_stride && single && wide && nan));
     CHECK((report.compared >= 30 && report.in_place > 0 && report.empty > 0 && report.refused > 0));
+}
+
+TEST_CASE("each layout that was compiled for is tried, aligned and not") {
+    TestProgram program(R"(
+        algorithm f(src: u8[x, c]) -> (dst: u8[x, c]) { func dst(x, c) = src(x, c); }
+        schedule f for cpu {
+            dst.reorder_storage(c, x).aligned(32);
+            dst.specialize(src.x.stride == 5);
+            dst.specialize(src.x.stride < 0);
+        })",
+                        LastStage::Lowering);
+    const Executable executable(program, program.algorithm());
+    std::set<std::pair<int64_t, bool>> seen; // the sign of src's stride unless it is 5, and whether dst is aligned
+    const auto call = [&](const Arguments& arguments) {
+        const Array &src = arguments[0].buffer, &dst = arguments[1].buffer;
+        const bool is_aligned = (reinterpret_cast<uintptr_t>(dst.data) | dst.strides[0]) % 32 == 0;
+        if (dst.strides[1] == 1 && volume(dst.region) > 1)
+            seen.emplace(src.strides[0] == 5 ? 5 : std::clamp<int64_t>(src.strides[0], -1, 1), is_aligned);
+        return executable.call(arguments);
+    };
+    CHECK(verify(program.algorithm(), call, {.calls = 200}).failure == "");
+    CHECK(seen == decltype(seen){{-1, false}, {-1, true}, {1, false}, {1, true}, {5, false}, {5, true}});
 }
 
 TEST_CASE("a wrong last bit is found, unless approx allows it") {

@@ -123,10 +123,8 @@ GuardedArray& Trial::allocate(size_t parameter, const Region& region, const Regi
     const Buffer& compiled =
         *std::ranges::find(style.layout->buffers, pipeline_.parameters[parameter].func, &Buffer::func);
     Arrangement asked{compiled.strides, std::max<int64_t>(compiled.alignment / buffer.type.bytes(), 1)};
-    if (style.strays && random.one_in(2)) {
-        if (asked.multiple == 1 || random.one_in(2)) std::ranges::fill(asked.fixed, 0);
-        asked.multiple = 1;
-    }
+    if (style.strays) asked.multiple = 1;
+    if (style.strays && random.one_in(2)) std::ranges::fill(asked.fixed, 0);
     const std::vector<int64_t> strides = draw_strides(buffer.type, region, asked, style.dense, random);
     allocations_.push_back({pipeline_.parameters[parameter].name,
                             {buffer.type, region, strides, used, edge, asked.multiple * buffer.type.bytes()}});

@@ -15,7 +15,7 @@ public:
         bool dense;            ///< no gaps or reversals but those of the layout
         bool in_place;         ///< an output shares an input's memory, if any two can
         const Lowered* layout; ///< of the buffers: one of those that the code was compiled for
-        bool strays;           ///< about half of the buffers have another
+        bool strays;           ///< no buffer is aligned on purpose, and about half have other strides
     };
 
     /// `shapes` has the scalars and regions, and the elements of any input that is not to be made up. A call that is
