@@ -78,7 +78,7 @@ private:
 
     /// The same loops with other factors, if the same directives come out.
     ModelNest resized(const ModelNest& shared) {
-        const ModelNest other = shared_nest(1);
+        ModelNest other = shared_nest(1);
         const auto is_alike = [](const ModelLoop& a, const ModelLoop& b) {
             return a.name == b.name && a.mark == b.mark;
         };

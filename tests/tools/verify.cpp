@@ -84,7 +84,7 @@ TEST_CASE("each layout that was compiled for is tried, aligned and not") {
             seen.emplace(src.strides[0] == 5 ? 5 : std::clamp<int64_t>(src.strides[0], -1, 1), is_aligned);
         return executable.call(arguments);
     };
-    CHECK(verify(program.algorithm(), call, {.calls = 200}).failure == "");
+    CHECK(verify(program.algorithm(), call, {.calls = 400}).failure == "");
     CHECK(seen == decltype(seen){{-1, false}, {-1, true}, {1, false}, {1, true}, {5, false}, {5, true}});
 }
 

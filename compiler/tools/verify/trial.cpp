@@ -54,7 +54,7 @@ std::vector<int64_t> draw_strides(Type type, const Region& region, const Arrange
             stride += random.between(1, 7);
         }
         if (is_free) stride = (stride + asked.multiple - 1) / asked.multiple * asked.multiple;
-        strides[d] = is_free && !dense && random.one_in(d == order[0] ? 3 : 4) ? -stride : stride;
+        strides[d] = is_free && !dense && random.one_in(d == order[0] ? 2 : 4) ? -stride : stride;
         stride *= extent;
         rows /= extent;
     }
