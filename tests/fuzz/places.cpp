@@ -51,6 +51,7 @@ Surroundings surroundings_of(const Paths& paths) {
     }
     // Few GPU loops are legal both on the host and in a block.
     worst.thread |= worst.block && is_ever_on_host;
+    worst.lane |= worst.in_kernel() && is_ever_on_host;
     return worst;
 }
 
@@ -60,6 +61,14 @@ std::optional<Paths> cut_at(Paths paths, const Place& place) {
         if (path.empty()) return std::nullopt;
     }
     return distinct(paths);
+}
+
+bool is_between_thread_loops(const Place& place, const Paths& paths) {
+    return std::ranges::any_of(paths, [&](const Path& path) {
+        const auto is_thread = [](const Site* site) { return site->loop.mark == Mark::Thread; };
+        const auto inside = path.begin() + static_cast<ptrdiff_t>(depth_of(place, path));
+        return std::any_of(path.begin(), inside, is_thread) && std::any_of(inside, path.end(), is_thread);
+    });
 }
 
 std::vector<Place> places_on(const Path& path) {

@@ -51,6 +51,7 @@ Paths paths_of(const std::vector<Use>& uses);
 Surroundings surroundings_of(const Paths& paths);
 /// Each path as far as `place`, or nothing if one of them does not pass it.
 std::optional<Paths> cut_at(Paths paths, const Place& place);
+bool is_between_thread_loops(const Place& place, const Paths& paths);
 std::vector<Place> places_on(const Path& path);
 /// The levels around all of `paths` that are reached through loops which `may_cross`.
 std::vector<Level> levels_around(const Paths& paths, bool (*may_cross)(const ModelLoop&));

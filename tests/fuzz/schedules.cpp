@@ -125,6 +125,10 @@ private:
                 const auto& [func, definition, loop] = *level.place;
                 draft_.write(id, {DirectiveKind::ComputeAt, {draft_.name_of(func, definition.value_or(0)), loop}});
                 points = std::max(points, total(id, &Use::points));
+                // Such a place is really outside those loops, which the model does not follow.
+                if (is_between_thread_loops(*level.place, paths_of(funcs_[id].uses)))
+                    draft_.sketch.excuses.insert(
+                        {"compute-place", "hoist-place", "store-place", "prefetch", "loop-nesting"});
             } else if (!funcs_[id].is_output || random_.one_in(8)) {
                 draft_.write(id, {DirectiveKind::ComputeRoot, {}});
             }
