@@ -30,6 +30,10 @@ const char* to_string(Access access) {
     return names[int(access)];
 }
 
+std::string role_of(const Instruction& instruction) {
+    return fmt::format("{} by", instruction.asynchronous ? "asynchronous copy" : to_string(instruction.access));
+}
+
 /// Whether an address in `space` may name a variable that is in `actual`.
 bool may_name(Space space, Space actual) {
     if (actual == Space::Argument) return space == Space::Param || space == Space::Local;
@@ -171,6 +175,8 @@ void Launch::race(const Region& region, const Request& request, Conflict conflic
     const Instruction& second = kernel_.code[request.pc];
     const uint64_t first_block = clock_.block_at(earlier.time());
     const char* cause = "no barrier separates the two accesses";
+    if (first.asynchronous) cause = "no barrier comes after the wait for the copy";
+    if (earlier.time() == Stamp::in_flight) cause = "the copy is in flight until its own thread waits for its group";
     if (first_block != block_) cause = "nothing orders the blocks of a launch";
     if (first.access == Access::ReadOnly || second.access == Access::ReadOnly)
         cause = "a kernel must not write what it reads with ld.global.nc";
@@ -178,8 +184,8 @@ void Launch::race(const Region& region, const Request& request, Conflict conflic
     fail(Status::LaunchFailed, "{}{}{}",
          heading(
              fmt::format("{} memory race at {}: {}", to_string(region.space), place_of(region, request, lane), cause)),
-         describe(fmt::format("{} by", to_string(first.access)), first, first_block, earlier.thread()),
-         describe(fmt::format("{} by", to_string(second.access)), second, block_, request.first_thread + lane));
+         describe(role_of(first), first, first_block, earlier.thread()),
+         describe(role_of(second), second, block_, request.first_thread + lane));
 }
 
 } // namespace hlssim

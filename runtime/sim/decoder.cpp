@@ -19,8 +19,9 @@ std::optional<int> position_in(std::string_view choices, std::string_view word) 
 }
 
 const Mnemonic* find_mnemonic(std::string_view name, bool has_float_type) {
-    for (const auto table : {has_float_type ? float_mnemonics() : std::span<const Mnemonic>(), move_mnemonics(),
-                             memory_mnemonics(), integer_mnemonics(), bit_mnemonics(), control_mnemonics()})
+    for (const auto table :
+         {has_float_type ? float_mnemonics() : std::span<const Mnemonic>(), move_mnemonics(), memory_mnemonics(),
+          integer_mnemonics(), bit_mnemonics(), control_mnemonics(), async_mnemonics()})
         if (const auto found = std::ranges::find(table, name, &Mnemonic::name); found != table.end()) return &*found;
     return nullptr;
 }
@@ -70,6 +71,11 @@ Type Decoder::take_type(std::string_view choices) {
 bool Decoder::has_float_type() const {
     return std::ranges::any_of(modifiers_,
                                [](std::string_view name) { return type_named(name).value_or(Type{}).is_float(); });
+}
+
+void Decoder::require_target(int sm) const {
+    if (symbols_.target() < sm)
+        refuse(fmt::format("needs sm_{} or later, and the module's .target is sm_{}", sm, symbols_.target()));
 }
 
 void Decoder::start_operand() {

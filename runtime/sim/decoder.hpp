@@ -24,6 +24,8 @@ public:
     Type take_type(std::string_view choices);
     /// Whether some modifier is a float type.
     bool has_float_type() const;
+    /// Refuses a module whose .target is older than `sm`.
+    void require_target(int sm) const;
 
     /// Whether a register must be as wide as the type. Those of ld, st and cvt may be wider.
     enum class Width : uint8_t { Exact, AtLeast };
@@ -83,6 +85,7 @@ std::span<const Mnemonic> bit_mnemonics();
 std::span<const Mnemonic> float_mnemonics(); ///< for instructions with a float type; the first choice for those
 std::span<const Mnemonic> move_mnemonics();
 std::span<const Mnemonic> memory_mnemonics();
+std::span<const Mnemonic> async_mnemonics();
 std::span<const Mnemonic> control_mnemonics();
 
 bool is_compare_and_swap(const Instruction& instruction);

@@ -18,7 +18,8 @@ constexpr size_t witnesses[] = {2, 1, 1, 2, 2};
 } // namespace
 
 uint32_t Clock::tick() {
-    if (now_ == UINT32_MAX) fail(Status::LaunchTimeout, "the launch has more than {} blocks and barriers", now_);
+    if (now_ + 1 == Stamp::in_flight)
+        fail(Status::LaunchTimeout, "the launch has more than {} blocks and barriers", now_);
     return ++now_;
 }
 
@@ -82,6 +83,12 @@ std::optional<Conflict> History::record_as(const Request& request, const Clock& 
         }
     }
     return std::nullopt;
+}
+
+void History::restamp_write(uint64_t offset, int bytes, Stamp stamp) {
+    Page& page = *pages_[offset >> page_bits];
+    Stamp* const first = &page.cells[int(Access::Write)][(offset & low_mask(page_bits)) >> page.cell_bits];
+    std::fill_n(first, bytes >> page.cell_bits, stamp);
 }
 
 History::Page& History::prepare(uint64_t number, int kind, int size_log) {

@@ -11,6 +11,9 @@ namespace hlssim {
 /// One access: when, by which thread of the block, and at which instruction.
 class Stamp {
 public:
+    /// The time of an asynchronous copy's write until its wait. It comes before nothing.
+    static constexpr uint32_t in_flight = UINT32_MAX;
+
     Stamp() = default;
     Stamp(uint32_t time, uint32_t thread, uint32_t pc) : bits_(uint64_t{time} << 32 | pc << thread_bits | thread) {}
 
@@ -45,7 +48,7 @@ public:
     /// Whether `earlier` is sure to come before what `thread` does now.
     bool precedes(Stamp earlier, uint32_t thread) const {
         if (earlier.time() < block_start_) return false;
-        return earlier.time() < phase_start_ || earlier.thread() == thread ||
+        return earlier.time() < phase_start_ || (earlier.thread() == thread && earlier.time() != Stamp::in_flight) ||
                (!met_.empty() && has_met(earlier, thread));
     }
 
@@ -67,6 +70,8 @@ public:
 
     /// Records a request, up to its first conflict with an earlier access.
     std::optional<Conflict> record(const Request& request, const Clock& clock);
+    /// Gives another stamp to the write that was last recorded at these bytes.
+    void restamp_write(uint64_t offset, int bytes, Stamp stamp);
 
 private:
     static constexpr int kind_count = 5; ///< of Access, where an atomic update counts as an atomic write

@@ -87,6 +87,7 @@ void Launch::run_block() {
     }
     while (open_barrier())
         for (Warp& warp : warps_) run_warp(warp);
+    abandon_copies();
 }
 
 void Launch::start_warp(Warp& warp) {

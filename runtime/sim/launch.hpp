@@ -1,4 +1,5 @@
-// One run of a kernel. launch.cpp schedules its threads, and access.cpp checks their use of memory.
+// One run of a kernel. launch.cpp schedules its threads, access.cpp checks their use of memory, and copies.cpp follows
+// their asynchronous copies.
 #pragma once
 
 #include "counts.hpp"
@@ -32,6 +33,12 @@ public:
     /// Checks, records and counts the access that `instruction` makes at its address operand.
     Pointers access(const Instruction& instruction, Warp& warp, Lanes lanes);
 
+    /// Starts each lane's cp.async. The operands are the destination, the source, its displacement and its size.
+    void start_copies(const Instruction& instruction, Warp& warp, Lanes lanes);
+    void commit_copies(uint32_t thread) { ++copies_of(thread).groups; }
+    /// Completes all but the latest `pending` of the groups that `thread` has committed.
+    void wait_for_copies(uint32_t thread, uint64_t pending);
+
     [[noreturn]] void fault(Status status, std::string_view headline, const Instruction& instruction,
                             uint32_t thread) const;
 
@@ -57,6 +64,22 @@ private:
         uint64_t thread_stride = 0;
     };
 
+    /// One thread's cp.async, from its start until the wait that covers it.
+    struct Copy {
+        uint32_t pc = 0;
+        uint32_t source_bytes = 0; ///< the rest is zeros
+        uint64_t group = 0;
+        Target* source = nullptr; ///< null if it reads nothing
+        uint64_t source_offset = 0;
+        Target* destination = nullptr;
+        uint64_t destination_offset = 0;
+    };
+
+    struct ThreadCopies {
+        std::vector<Copy> in_flight; ///< oldest first
+        uint64_t groups = 0;         ///< how many it has committed
+    };
+
     void run_block();
     void start_warp(Warp& warp);
     Bits special(Special which, uint32_t thread) const;
@@ -75,6 +98,12 @@ private:
     void note_uninitialized(const Region& region, const Request& request, int lane);
     [[noreturn]] void misaligned(const Region& region, const Request& request, int lane) const;
     [[noreturn]] void race(const Region& region, const Request& request, Conflict conflict);
+
+    ThreadCopies& copies_of(uint32_t thread);
+    void find_source(Copy& copy, uint64_t address, uint32_t thread);
+    void check_source(const Copy& copy, uint32_t thread);
+    void stamp_destination(const Copy& copy, uint32_t thread, uint32_t time);
+    void abandon_copies();
 
     uint32_t pc_of(const Instruction& instruction) const { return &instruction - kernel_.code.data(); }
     /// The first line of a report.
@@ -95,6 +124,7 @@ private:
     std::vector<Warp> warps_;
     std::vector<std::vector<Row>> spare_registers_; ///< of finished warps, with the constants still in place
     std::vector<Dim3> thread_ids_;
+    std::vector<ThreadCopies> copies_; ///< by thread; empty until the kernel uses one
     uint32_t votes_ = 0;
     uint64_t steps_left_ = 0;
 

@@ -41,6 +41,7 @@ private:
         if (target.starts_with("sm_")) std::from_chars(target.begin() + 3, target.end(), sm);
         if (sm <= 0 || sm > device || (target.ends_with('a') && sm != device))
             tokens_.refuse("code for {} does not run on this device, an sm_{}", target, device);
+        scope_.target = sm;
         while (tokens_.accept(","))
             if (!tokens_.accept("debug") && !tokens_.accept("texmode_unified")) tokens_.expected("`debug`");
         tokens_.expect(".address_size");

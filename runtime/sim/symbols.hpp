@@ -33,6 +33,7 @@ struct Function {
 
 /// What a module declares outside its functions' bodies.
 struct ModuleScope {
+    int target = 0; ///< 80 for sm_80
     std::unordered_map<std::string_view, Declaration> variables;
     std::unordered_map<std::string_view, Function> functions;
 };
@@ -46,6 +47,8 @@ struct Register {
 class Symbols {
 public:
     Symbols(const ModuleScope& module, Kernel& kernel) : module_(module), kernel_(kernel) {}
+
+    int target() const { return module_.target; }
 
     /// Opens a `{ }`. The scope of a function hides those of its caller.
     void open_scope(bool is_function, const Tokens& at);

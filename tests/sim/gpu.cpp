@@ -42,6 +42,21 @@ std::string kernel(const std::string& body, const std::string& name, const std::
 )" + body + "\nret;\n}\n";
 }
 
+std::map<uint32_t, uint64_t> by_line(hls_sim_counter counter) {
+    struct Visit {
+        hls_sim_counter counter;
+        std::map<uint32_t, uint64_t> counts;
+    } visit{counter};
+    const auto visitor = [](void* user, const hls_sim_line* line) {
+        auto& [counter, counts] = *static_cast<Visit*>(user);
+        CHECK_EQ(std::string(line->kernel), "k");
+        CHECK_EQ(std::string(line->file), line->line == 0 ? "" : "planted.hls");
+        counts[line->line] = line->counts[counter];
+    };
+    hls_sim_visit_lines(visitor, &visit);
+    return visit.counts;
+}
+
 Gpu::Gpu() {
     require_success(cuInit(0));
     require_success(cuDevicePrimaryCtxRetain(&context, 0));

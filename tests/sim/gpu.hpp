@@ -6,6 +6,7 @@
 #include <fmt/core.h>
 #include <hls_sim.h>
 
+#include <map>
 #include <string>
 #include <vector>
 
@@ -28,6 +29,9 @@ inline const std::string ptx_header = ".version 8.3\n.target sm_90\n.address_siz
 /// A kernel with two pointers, %a and %b. It has the thread's number in %t, the block's in %k, %t * 4 in %o, and &a[%t]
 /// and &b[%t] in %at and %bt. Registers %p0, %h0, %r0 and %d0 and up are free, with 1, 16, 32 and 64 bits.
 std::string kernel(const std::string& body, const std::string& name = "k", const std::string& attributes = "");
+
+/// A counter of the kernel `k`, for each source line.
+std::map<uint32_t, uint64_t> by_line(hls_sim_counter counter);
 
 struct Shape {
     unsigned blocks = 1;
