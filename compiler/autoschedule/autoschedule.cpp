@@ -109,10 +109,20 @@ private:
         calls = std::min<int64_t>(calls + times * (is_repeated ? most_repeated_work : 1), INT32_MAX);
     }
 
+    /// Left inlined, a func that calls an extern could end up in a kernel.
+    bool needs_the_host(FuncId id) const {
+        const auto calls_it = [&](const Definition& definition) {
+            std::set<FuncId> seen;
+            return calls_extern(definition, seen, false);
+        };
+        return target_.device == Device::Cuda && !pipeline_.is_output(id) &&
+               std::ranges::any_of(pipeline_.funcs[id].definitions, calls_it) && !settled_for(id).placement;
+    }
+
     /// `f.auto()` covers the funcs under `f`'s path too.
     bool is_left_to_us(FuncId id) const {
         const std::string& path = pipeline_.funcs[id].path;
-        return is_automatic_ || std::ranges::any_of(written_, [&](const Directive& directive) {
+        return is_automatic_ || needs_the_host(id) || std::ranges::any_of(written_, [&](const Directive& directive) {
                    const std::string& root = pipeline_.funcs[directive.subject.func].path;
                    return directive.kind == DirectiveKind::Auto && (path == root || path.starts_with(root + "."));
                });
@@ -356,7 +366,9 @@ private:
 std::vector<Directive> complete_schedule(const Program& program, const Extended& algorithm, const Target& target,
                                          Diagnostics& diagnostics) {
     const std::vector<Directive>& written = program.schedule.directives;
-    if (!program.schedule.automatic && std::ranges::count(written, DirectiveKind::Auto, &Directive::kind) == 0)
+    const bool may_need_the_host = target.device == Device::Cuda && !program.pipeline.externs.empty();
+    if (!program.schedule.automatic && !may_need_the_host &&
+        std::ranges::count(written, DirectiveKind::Auto, &Directive::kind) == 0)
         return written;
     return AutoScheduler(program, algorithm, target).run(diagnostics);
 }

@@ -1,6 +1,8 @@
 #include "lower/nest_lowering.hpp"
 
 #include "arith/conditions.hpp"
+#include "arith/convert.hpp"
+#include "arith/prover.hpp"
 #include "arith/trend.hpp"
 #include "schedule/reduction.hpp"
 
@@ -8,6 +10,9 @@
 
 namespace hlsc {
 namespace {
+
+/// No kind of loop needs a constant bound beyond this.
+constexpr int64_t longest_tested = 4096;
 
 /// A specialization's code knows that each clause of its condition holds, and the values that those give scalars.
 ExprMap with_condition(ExprMap assumed, Expr condition) {
@@ -23,6 +28,18 @@ ExprMap with_condition(ExprMap assumed, Expr condition) {
         }
     }
     return assumed;
+}
+
+/// A test such as `dst.x.extent <= 8` gives a loop a constant largest extent.
+Interval shortened_by(Expr test, Interval range) {
+    Prover prover;
+    const int64_t before = prover.upper_bound(range.max - range.min);
+    for (const Expr clause : clauses_of(Op::And, test))
+        if ((clause->op == Op::Le || clause->op == Op::Lt) && clause[0]->type == types::i32)
+            prover.assume_non_negative(to_index(clause[1]) - to_index(clause[0]) - (clause->op == Op::Lt ? 1 : 0));
+    const int64_t after = prover.upper_bound(range.max - range.min);
+    if (0 <= after && after < std::min(before, longest_tested)) range.max = min(range.max, range.min + after);
+    return range;
 }
 
 } // namespace
@@ -57,6 +74,7 @@ std::vector<Steps> NestLowering::root_steps(const Box& box) {
         const Lattice points = root.dimension ? builder_.stored[id_].points[*root.dimension] : Lattice{};
         Interval range = root.dimension ? box.dims[*root.dimension] : Interval{root.range->min, root.range->end};
         range = {known(range.min), known(range.max)};
+        if (nest_.specialized) range = shortened_by(nest_.test, range);
         Steps steps{round_up_to(points, range.min), range.max, graph_.index(points.stride), root.variable->limits};
         if (!root.dimension || points.stride > 1) needed_ = both(needed_, at_most(steps.first, range.max));
         if (const auto alignment = nest_.alignments.find(all.size()); alignment != nest_.alignments.end()) {

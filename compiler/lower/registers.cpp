@@ -35,7 +35,9 @@ public:
                 extents_.clear();
                 for (const Expr extent : allocate->extents) extents_.push_back(largest_value_of(extent));
             }
-        if (points() > most_points) throw Obstacle{"it has no small constant largest size"};
+        if (points() > most_points)
+            throw Obstacle{
+                "it has no small constant largest size", {}, "compute it for a smaller tile of constant extents"};
         walk(block);
         if (!insists && points() > usual_slots) throw Obstacle{};
 
@@ -52,7 +54,9 @@ public:
             return result;
         });
         if (is_lent_ && !make_shuffles(block, lent, lowered_))
-            throw Obstacle{"a lane reads another's point at a place or in a loop that the other cannot follow"};
+            throw Obstacle{"a lane reads another's point at a place or in a loop that the other cannot follow",
+                           {},
+                           "write store_in(shared); shuffles need a place that does not come from data"};
     }
 
 private:
@@ -153,7 +157,10 @@ private:
             digits_.emplace();
             find_digits(store.coordinates);
         }
-        if (take_owner(store.coordinates) != me) throw Obstacle{"a point has no single thread that writes it", span_};
+        if (take_owner(store.coordinates) != me)
+            throw Obstacle{"the compiler cannot show that each point has one thread that writes it", span_,
+                           "write store_in(shared), or give each of its definitions the same thread loops, with no "
+                           "fuse, align or store_at"};
         store.is_atomic = false;
     }
 

@@ -8,6 +8,7 @@ namespace hlsc {
 struct Obstacle {
     std::string reason;
     std::optional<Span> access;
+    std::string fix = "write store_in(shared), or give it and its consumers the same thread loops";
 };
 
 /// Gives each thread its part of a tuple of buffers that `block` allocates, or else changes nothing and says why.

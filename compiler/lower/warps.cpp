@@ -78,7 +78,7 @@ void fill_registers(Block& block, Lowered& lowered, Diagnostics& diagnostics) {
                               fmt::format("`{}` cannot be in the threads' own registers: {}",
                                           lowered.pipeline.funcs[lowered.buffers[first].func].path, obstacle->reason));
         if (obstacle->access) error.note(*obstacle->access, "in this definition");
-        error.fix("write store_in(shared), or give it and its consumers the same thread loops");
+        error.fix(obstacle->fix);
     }
     for (Stmt& stmt : block)
         for (Block* inner : blocks_in(stmt)) fill_registers(*inner, lowered, diagnostics);

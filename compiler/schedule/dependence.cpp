@@ -109,8 +109,7 @@ bool report_race(const Func& func, const Definition& definition, const Nest& nes
              : reduction.associates
                  ? "leave this loop serial, or rfactor the outermost over loop and run its parts at once"
              : reduction.rounds
-                 ? fmt::format("leave this loop serial, or declare `approx func {}` and use atomic() or rfactor",
-                               func.path)
+                 ? fmt::format("leave this loop serial, or {}, and use atomic() or rfactor", how_to_approximate(func))
                  : "leave this loop serial, since each step needs an earlier one's result");
     return false;
 }
@@ -127,7 +126,7 @@ bool report_atomic(const Func& func, const Nest& nest, const Reduction& reductio
                 : fmt::format("the steps of `{}` do not commute, so they cannot be atomic", name))
         .note(func.definitions[nest.definition].origin.span, "the definition is here")
         .fix(is_first           ? fmt::format("write {}.update().atomic()", name)
-             : reduction.rounds ? fmt::format("declare `approx func {}` to allow it", func.path)
+             : reduction.rounds ? how_to_approximate(func)
              : reduction.associates
                  ? "rfactor its outermost over loop instead"
                  : "atomic takes an update that combines the old value with one of + - * & | ^ min max");
@@ -187,7 +186,7 @@ bool keeps_result(const Func& func, FuncId id, Nest& nest, Diagnostics& diagnost
             .error("float-order", nest.reordered_at,
                    fmt::format("this reorders the float reduction in `{}`, which would change its rounding", name))
             .note(definition.origin.span, "the reduction is here")
-            .fix(fmt::format("keep its over loops in order, or declare `approx func {}` to allow it", func.path));
+            .fix("keep its over loops in order, or " + how_to_approximate(func));
     else
         diagnostics
             .error("scan-order", nest.reordered_at,

@@ -11,9 +11,10 @@ struct Problem {
 };
 
 /// The inputs and stored funcs that one iteration reads and does not compute itself.
-std::set<FuncId> read_from_outside(const Schedule& schedule, FuncId func, const Nest& nest, const Loop& loop) {
+std::set<FuncId> read_from_outside(const Pipeline& pipeline, const Schedule& schedule, FuncId func, const Nest& nest,
+                                   const Loop& loop) {
     std::set<FuncId> seen, outside;
-    std::vector<FuncId> pending = callees_of(schedule.funcs[func].definitions[nest.definition]);
+    std::vector<FuncId> pending = callees_of(pipeline.funcs[func].definitions[nest.definition]);
     while (!pending.empty()) {
         const FuncId callee = pending.back();
         pending.pop_back();
@@ -22,7 +23,7 @@ std::set<FuncId> read_from_outside(const Schedule& schedule, FuncId func, const 
             (schedule.of[callee].is_stored && !loop.contents.inside.contains(callee)))
             outside.insert(callee);
         else
-            for (const Definition& definition : schedule.funcs[callee].definitions)
+            for (const Definition& definition : pipeline.funcs[callee].definitions)
                 std::ranges::copy(callees_of(definition), std::back_inserter(pending));
     }
     return outside;
@@ -37,12 +38,15 @@ bool is_in_kernel(const Schedule& schedule, const Path& path) {
     });
 }
 
-std::optional<Problem> find_problem(const Schedule& schedule, const Site& site, FuncId fetched,
-                                    std::span<const std::set<Path>> paths) {
+std::optional<Problem> find_problem(const Pipeline& pipeline, const Schedule& schedule, const Site& site,
+                                    FuncId fetched, std::span<const std::set<Path>> paths) {
     const Nest& nest = schedule.nest_at(site);
     const Loop& loop = schedule.loop_at(site);
     const std::string& name = schedule.funcs[fetched].path;
-    const std::set<FuncId> read = read_from_outside(schedule, site.func, nest, loop);
+    const std::set<FuncId> read = read_from_outside(pipeline, schedule, site.func, nest, loop);
+    if (fetched == site.func)
+        return Problem{fmt::format("a definition of `{}` can prefetch only other funcs and inputs", name),
+                       "remove the directive"};
     if (!read.contains(fetched)) {
         std::vector<std::string> names;
         for (const FuncId func : read) names.push_back(schedule.funcs[func].path);
@@ -66,14 +70,15 @@ std::optional<Problem> find_problem(const Schedule& schedule, const Site& site, 
 
 } // namespace
 
-void check_prefetches(Schedule& schedule, std::span<const std::set<Path>> paths, Diagnostics& diagnostics) {
+void check_prefetches(const Pipeline& pipeline, Schedule& schedule, std::span<const std::set<Path>> paths,
+                      Diagnostics& diagnostics) {
     for (const FuncId func : schedule.order)
         for (size_t n = 0; n < schedule.of[func].nests.size(); ++n)
             for (size_t position = 0; position < schedule[{func, n}].loops.size(); ++position) {
                 const Site site{func, n, position};
                 std::erase_if(schedule.loop_at(site).prefetches, [&](const Directive* directive) {
                     const std::optional<Problem> problem =
-                        find_problem(schedule, site, directive->funcs[0].func, paths);
+                        find_problem(pipeline, schedule, site, directive->funcs[0].func, paths);
                     const bool is_own = directive->subject.func == func &&
                                         directive->subject.definition() == schedule.nest_at(site).definition;
                     if (problem && is_own)

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <fmt/core.h>
 
 namespace hlsc {
 namespace {
@@ -22,13 +23,24 @@ bool accumulates(Expr e, Expr old, Op family) {
     return accumulates(e[own[0]], old, family);
 }
 
+/// Spells the `min` or `max` of a comparison's two sides as a choice by it. Floats tell the orders of operands apart.
+Expr as_choice(Expr e, Expr old, Expr is_less) {
+    if ((e->op != Op::Min && e->op != Op::Max) || (e[1] != old && (e[0] != old || e->type.is_float()))) return e;
+    const Expr other = e[e[1] == old ? 0 : 1];
+    const size_t side = e->op == Op::Min ? 0 : 1;
+    return is_less[side] == other && is_less[1 - side] == old
+               ? e->graph->make(Op::Select, e->type, {is_less, other, old})
+               : e;
+}
+
 /// Each element becomes a new value when one of them, the key, is strictly better than it was.
 Reduction first_best(std::span<const Expr> values, std::span<const Expr> old) {
-    const Expr is_better = values[0]->op == Op::Select ? values[0][0] : Expr();
+    const auto choice = std::ranges::find(values, Op::Select, [](Expr value) { return value->op; });
+    const Expr is_better = choice != values.end() ? (*choice)[0] : Expr();
     if (!is_better || is_better->op != Op::Lt) return {};
     Reduction reduction{std::vector(values.size(), Op::Select)};
     for (size_t i = 0; i < values.size(); ++i) {
-        const Expr value = values[i];
+        const Expr value = as_choice(values[i], old[i], is_better);
         if (value->op != Op::Select || value[0] != is_better || value[2] != old[i] ||
             reads_func(value[1], Callee::of(old[i]).func))
             return {};
@@ -46,6 +58,10 @@ Reduction first_best(std::span<const Expr> values, std::span<const Expr> old) {
 
 bool reads_func(Expr e, FuncId func) {
     return std::ranges::any_of(accesses_in({{e}}), [&](Expr call) { return Callee::of(call).func == func; });
+}
+
+std::string how_to_approximate(const Func& func) {
+    return fmt::format("declare `approx func {}` and compile without -exact", func.path);
 }
 
 std::vector<Expr> elements_at(Graph& graph, const Func& func, FuncId id, std::span<const Expr> coordinates) {

@@ -26,6 +26,9 @@ std::vector<Expr> elements_at(Graph& graph, const Func& func, FuncId id, std::sp
 
 bool reads_func(Expr e, FuncId func);
 
+/// The advice for a float reduction that must keep its order.
+std::string how_to_approximate(const Func& func);
+
 /// For a merge from Add to Xor.
 Expr identity_of(Graph& graph, Op merge, Type type);
 Expr merged(Op merge, Expr earlier, Expr later);

@@ -206,7 +206,7 @@ public:
                 "rfactor takes an update that combines the old value with + - * & | ^ min max, or an argmin");
         return reduction.associates ||
                refuse(fmt::format("this regroups the float reduction in `{}`, which would change its rounding", name_),
-                      fmt::format("declare `approx func {}` to allow it", func_.path));
+                      how_to_approximate(func_));
     }
 
     bool has_loop_to_factor(const Nest& nest, size_t position, const Reduction& reduction) {

@@ -60,7 +60,7 @@ public:
         share_contents(schedule_);
         for (const FuncId func : schedule_.order)
             for (const Path& path : paths[func]) check_nesting(schedule_, func, path, device_, diagnostics_);
-        check_prefetches(schedule_, paths, diagnostics_);
+        check_prefetches(pipeline_, schedule_, paths, diagnostics_);
         if (failed()) return std::nullopt;
         return std::move(schedule_);
     }

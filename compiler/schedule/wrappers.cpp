@@ -52,8 +52,9 @@ bool Wrappers::is_inlined(FuncId func) const {
     return pipeline_.funcs[func].definitions.size() == 1 && !placed_.contains(func) && !pipeline_.is_output(func);
 }
 
-/// A consumer that an earlier `in()` sent to a wrapper is still a consumer of what that wraps.
+/// A consumer that was sent to the wrapper for all, or to a copy of its own, is still a consumer of the original.
 bool Wrappers::stands_for(FuncId callee, FuncId source) const {
+    if (own_copies_.contains(callee) && callee != source) return stands_for(own_copies_.at(callee), source);
     return callee == source || (for_all_.contains(callee) && stands_for(wrapped_by_.at(callee), source));
 }
 
@@ -93,7 +94,10 @@ bool Wrappers::redirect_consumers(const Directive& directive) {
     Routes routes{{directive.result.func, directive.result.func}};
     bool reaches = false;
     const std::function<FuncId(FuncId)> route = [&](FuncId callee) {
-        if (stands_for(callee, source)) routes[callee] = directive.result.func;
+        if (stands_for(callee, source)) {
+            routes[callee] = directive.result.func;
+            if (own_copies_.contains(callee)) make(directive, callee);
+        }
         if (routes.try_emplace(callee, callee).second && is_inlined(callee)) {
             Func through = pipeline_.funcs[callee];
             const bool reached_before = std::exchange(reaches, false);
@@ -106,6 +110,7 @@ bool Wrappers::redirect_consumers(const Directive& directive) {
                 routes[callee] = static_cast<FuncId>(pipeline_.funcs.size());
                 through.path += fmt::format("#{}", routes[callee]);
                 through.same_as = through.same_as.value_or(callee);
+                own_copies_[routes[callee]] = callee;
                 pipeline_.funcs.push_back(std::move(through));
             }
             reaches |= reached_before;
@@ -154,14 +159,19 @@ void Wrappers::refuse_consumer(const Directive& directive, FuncRef consumer) {
                            : fmt::format("its consumers are: {}", fmt::join(names, ", ")));
 }
 
-bool Wrappers::add(const Directive& directive) {
-    const FuncId source = directive.subject.func;
+void Wrappers::make(const Directive& directive, FuncId source) {
     const FuncId id = directive.result.func;
     Func copy = copy_of(source, id, directive.kind == DirectiveKind::CloneIn);
     copy.path = pipeline_.funcs[id].path;
     copy.origin = directive.origin;
     if (wrapped_by_.contains(id)) copy.definitions[0].origin = directive.origin;
     pipeline_.funcs[id] = std::move(copy);
+}
+
+bool Wrappers::add(const Directive& directive) {
+    const FuncId source = directive.subject.func;
+    const FuncId id = directive.result.func;
+    make(directive, source);
     if (!directive.funcs.empty()) return redirect_consumers(directive);
 
     for_all_.insert(id);

@@ -26,6 +26,7 @@ private:
     bool is_inlined(FuncId func) const;
     bool stands_for(FuncId callee, FuncId source) const;
     std::set<FuncId> shared_with_others(std::span<const FuncRef> consumers) const;
+    void make(const Directive& directive, FuncId source);
     bool redirect_consumers(const Directive& directive);
     void refuse_consumer(const Directive& directive, FuncRef consumer);
 
@@ -34,6 +35,7 @@ private:
     std::set<FuncId> placed_;
     std::map<FuncId, FuncId> wrapped_by_; ///< for each wrapper, what it wraps
     std::set<FuncId> for_all_;            ///< the wrappers that `in()` made
+    std::map<FuncId, FuncId> own_copies_; ///< for each inlined func that was copied for some consumers, its original
 };
 
 /// Gives each call of a definition the callee and coordinates that `change` returns, or leaves it if that is null.

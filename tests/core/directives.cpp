@@ -200,3 +200,17 @@ TEST_CASE("a printed schedule gives the same loops") {
     const Compiled second(text.substr(0, text.find("schedule")) + printed);
     CHECK(to_string(*algorithm.lowered) == to_string(*second.algorithm().lowered));
 }
+
+TEST_CASE("a specialization's test bounds its loops") {
+    const std::string schedule = "dst.specialize(dst.x.extent <= 40).unroll(x);";
+    CHECK(count(loops_of(copy, schedule), {"dst(dst.x.min + 39, "}) > 0);
+    CHECK(effects_of(copy, schedule).stores["dst"] == width * height);
+}
+
+TEST_CASE("a consumer that has its own copy of an inlined func can still wrap that func") {
+    const std::string schedule =
+        "g.compute_root(); h.compute_root(); src.in(g).compute_root(); f.in(g).compute_root();";
+    Effects effects = effects_of(diamond, schedule);
+    CHECK(effects.stores["src.in(g)"] == width * height);
+    CHECK(effects.stores["f.in(g)"] == width * height);
+}

@@ -18,7 +18,7 @@ for stamp in "${@:3}"; do
     for algorithm in "${stamp%.done}"/*; do
         place=programs/$(basename "$stamp" .done)/$(basename "$algorithm")
         mkdir -p "$place"
-        cp "$algorithm"/{*.so,numbers} "$place"
+        find "$algorithm" -maxdepth 1 \( -name "*.so" -o -name numbers -o -name approx \) -exec cp -t "$place" {} +
     done
 done
 
