@@ -1,7 +1,7 @@
 #include "arith/trend.hpp"
 
 #include "arith/algebra.hpp"
-#include "ir/traverse.hpp"
+#include "arith/rewrite.hpp"
 
 namespace hlsc {
 namespace {
@@ -45,7 +45,47 @@ struct TrendFinder {
     }
 };
 
+struct BoundFinder {
+    TrendFinder trends;
+    Expr lowest, highest;
+    std::unordered_map<Expr, Expr> known[2];
+
+    Expr of(Expr e, bool above) {
+        if (const auto found = known[above].find(e); found != known[above].end()) return found->second;
+        const Trend trend = trends.of(e);
+        Expr bound = trend == Trend::Unknown
+                         ? from_operands(e, above)
+                         : substitute(e, trends.variable, (trend == Trend::Rising) == above ? highest : lowest);
+        if (const int64_t limit = above ? e->limits.max : e->limits.min;
+            !bound && limit != INT64_MAX && limit != INT64_MIN)
+            bound = e->graph->index(limit);
+        return known[above][e] = bound;
+    }
+
+    Expr from_operands(Expr e, bool above) {
+        if (e->op == Op::Div && as_integer(e[1]).value_or(0) > 0) {
+            const Expr dividend = of(e[0], above);
+            return dividend ? dividend / e[1] : Expr();
+        }
+        if (e->op != Op::Sum && e->op != Op::Min && e->op != Op::Max && e->op != Op::Select) return {};
+        std::vector<Expr> operands;
+        for (size_t i = e->op == Op::Select ? 1 : 0; i < e->args.size(); ++i) {
+            operands.push_back(of(e[i], e->op == Op::Sum && e->coefficients[i] < 0 ? !above : above));
+            if (!operands.back()) return {};
+        }
+        return e->op == Op::Select ? extremum(above ? Op::Max : Op::Min, operands) : rebuild(e, operands);
+    }
+};
+
 } // namespace
+
+Expr bound_above(Expr e, Expr variable, Expr lowest, Expr highest) {
+    return BoundFinder{{variable}, lowest, highest}.of(e, true);
+}
+
+Expr bound_below(Expr e, Expr variable, Expr lowest, Expr highest) {
+    return BoundFinder{{variable}, lowest, highest}.of(e, false);
+}
 
 Trend trend_of(Expr e, Expr variable) { return TrendFinder{variable}.of(e); }
 

@@ -10,6 +10,10 @@ enum class Trend : uint8_t { Level, Rising, Falling, Unknown };
 
 Trend trend_of(Expr e, Expr variable);
 
+/// No less than `e` for any value of `variable` from `lowest` to `highest`. Null if it finds no such index.
+Expr bound_above(Expr e, Expr variable, Expr lowest, Expr highest);
+Expr bound_below(Expr e, Expr variable, Expr lowest, Expr highest);
+
 /// `0 <= e` holds exactly when `variable` is at least, or at most, `limit`.
 struct Solution {
     Expr limit;

@@ -158,9 +158,13 @@ private:
             const DirectiveKind kind = directive.kind;
             const Topic topic = syntax_of(kind).topic;
             const bool is_named = std::ranges::count(directive.funcs, id, &FuncRef::func) > 0;
-            settled.has_loops |= is_named && topic == Topic::Placement;
+            settled.has_loops |= is_named && (topic == Topic::Placement || kind == Stage);
+            if (kind == Stage && directive.result.func == id) {
+                settled.placement = ComputeAt;
+                settled.host = directive.funcs[0].func;
+            }
             settled.needs_storage |= is_named && kind == Prefetch;
-            if (directive.subject.func != id || topic == Topic::Hint || kind == In || kind == CloneIn) continue;
+            if (directive.subject.func != id || topic == Topic::Hint || directive.copies()) continue;
             if (kind == ComputeAt) settled.host = directive.funcs[0].func;
             if (kind == ComputeInline || kind == ComputeAt || kind == ComputeRoot)
                 settled.placement = kind;

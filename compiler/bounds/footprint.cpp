@@ -136,6 +136,12 @@ std::vector<Box> definition_boxes(Variables& variables, FuncId id, const Box& de
     return boxes;
 }
 
+Box own_accesses(Variables& variables, FuncId func, const Definition& update, const Box& loops) {
+    Demands touched;
+    AccessFinder(variables, func, update, true, touched, nullptr).find(loops);
+    return touched.at(func);
+}
+
 Box loop_box(Variables& variables, const Func& func, const Definition& definition, const Box& box) {
     Box loops{box.needed, {}};
     for (const LoopVariable& loop : loops_of(func, definition)) {

@@ -29,6 +29,9 @@ std::vector<Box> definition_boxes(Variables& variables, FuncId func, const Box& 
 /// The range of each of `loops_of` a definition, when it covers `box`.
 Box loop_box(Variables& variables, const Func& func, const Definition& definition, const Box& box);
 
+/// What an update reads and writes of its own func while its loops cover `loops`.
+Box own_accesses(Variables& variables, FuncId func, const Definition& update, const Box& loops);
+
 /// Adds what a definition reads of other funcs while its loops cover `loops`.
 void add_reads(Variables& variables, FuncId func, const Definition& definition, const Box& loops, Demands& demands,
                FootprintListener* listener = nullptr);

@@ -184,6 +184,8 @@ void Emitter::emit(const Kernel& kernel) {
     ExprSet numbers(kernel.block.begin(), kernel.block.end());
     numbers.insert(kernel.thread);
     Captures captures(kernel.body, numbers);
+    const Scope scope(*this);
+    for (const BufferId buffer : captures.buffers()) bind_phase(buffer);
     Closure closure{captures.values(true)};
     if (closure.expressions.size() > most_precomputed) closure.expressions = captures.values(false);
     for (const Expr e : closure.expressions)

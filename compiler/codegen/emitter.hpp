@@ -131,12 +131,18 @@ private:
     bool has_masked_moves(BufferId buffer) const;
     llvm::Instruction* annotated(llvm::Instruction* access, BufferId buffer);
     llvm::Align alignment_of(BufferId buffer, const Run& run, int64_t offset);
+    llvm::Align alignment_of(BufferId buffer, std::span<const Expr> point);
 
     // gathers.cpp
     Value* move_lanes(bool is_load, BufferId buffer, std::span<const Expr> coordinates, Value* data);
     Value* look_up(Expr pick);
     Value* if_all_active(const std::function<Value*()>& whole, const std::function<Value*()>& in_part);
     void emit(const Prefetch& prefetch);
+
+    // copies.cpp
+    void emit_copy(const Store& copy);
+    void wait_for_copies(int64_t groups_in_flight);
+    void bind_phase(BufferId buffer);
 
     // merges.cpp
     void merge(BufferId buffer, std::span<const Expr> coordinates, Op op, Value* value, bool is_atomic);
@@ -152,6 +158,7 @@ private:
     void emit(const For& loop);
     void emit(const If& branch);
     void emit(const Store& statement);
+    void emit(const Tile& /*tile*/) {}
     void emit(const Allocate& allocate);
     void emit(const Free& free);
     void emit(const Barrier& barrier);

@@ -170,6 +170,12 @@ llvm::Align Emitter::alignment_of(BufferId id, const Run& run, int64_t offset) {
     return llvm::Align(std::gcd(std::gcd(elements.stride, elements.shift) * buffer.type.bytes(), buffer.alignment));
 }
 
+/// LLVM joins a GPU thread's adjacent accesses where it knows that they are aligned.
+llvm::Align Emitter::alignment_of(BufferId buffer, std::span<const Expr> point) {
+    return call_ == nullptr ? alignment_of(buffer, {.start = {point.begin(), point.end()}}, 0)
+                            : natural_alignment(element_type(buffer));
+}
+
 /// Which elements of the run an active lane uses. No two lanes may share one.
 Value* Emitter::mask_of(const Run& run) {
     Value* active = mask_ != nullptr ? widened(mask_) : widened(b_.getTrue());
@@ -235,7 +241,8 @@ Value* Emitter::load(Expr e) {
     };
     Value* result = nullptr;
     if (!is_varying(e)) {
-        result = annotated(b_.CreateAlignedLoad(element, address(buffer, e->args), natural_alignment(element)), buffer);
+        result =
+            annotated(b_.CreateAlignedLoad(element, address(buffer, e->args), alignment_of(buffer, e->args)), buffer);
     } else if (const std::vector<Run> runs = runs_of(buffer, e->args);
                !runs.empty() &&
                (mask_ == nullptr || (has_masked_moves(buffer) && std::ranges::none_of(runs, shares_elements)))) {
@@ -255,7 +262,8 @@ void Emitter::store(BufferId buffer, std::span<const Expr> coordinates, Value* v
     if (unit_.lowered.buffers[buffer].type.is_bool())
         value = b_.CreateZExt(value, value->getType()->getWithNewType(element));
     if (lanes_.empty()) {
-        annotated(b_.CreateAlignedStore(value, address(buffer, coordinates), natural_alignment(element)), buffer);
+        annotated(b_.CreateAlignedStore(value, address(buffer, coordinates), alignment_of(buffer, coordinates)),
+                  buffer);
         return;
     }
     const std::vector<Run> runs = runs_of(buffer, coordinates);

@@ -103,7 +103,7 @@ void Emitter::emit_if(Value* condition, const std::function<void()>& body) {
 void Emitter::emit(const If& branch) {
     Value* condition = value(branch.condition);
     if (branch.otherwise.empty()) return emit_if(condition, [&] { emit(branch.then); });
-    // Only partitioning makes two sides, and it leaves vector loops alone.
+    // Only partitioning and a block's copies make two sides, and never in a vector loop.
     llvm::BasicBlock* then = new_block("then");
     llvm::BasicBlock* otherwise = new_block("else");
     llvm::BasicBlock* after = new_block("after");
@@ -119,6 +119,7 @@ void Emitter::emit(const If& branch) {
 
 void Emitter::emit(const Store& statement) {
     if (call_ == nullptr) b_.SetCurrentDebugLocation(unit_.kernels.location(function_, statement.span));
+    if (statement.width > 1 || statement.is_async) return emit_copy(statement);
     std::vector<Value*> values;
     for (const Expr e : statement.values) values.push_back(value(e));
     for (size_t i = 0; i < values.size(); ++i) {
@@ -336,6 +337,7 @@ void Emitter::emit(const Free& free) {
 }
 
 void Emitter::emit(const Barrier& barrier) {
+    if (barrier.groups_in_flight) wait_for_copies(*barrier.groups_in_flight);
     if (barrier.lanes == 0)
         b_.CreateIntrinsic(llvm::Intrinsic::nvvm_barrier_cta_sync_aligned_all, {b_.getInt32(0)});
     else

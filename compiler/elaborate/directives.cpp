@@ -8,7 +8,7 @@ namespace hlsc::elaboration {
 namespace {
 
 /// The language's directives that this release lacks.
-constexpr std::string_view future[] = {"stage", "skew", "multibuffer", "texture"};
+constexpr std::string_view future[] = {"texture"};
 
 /// What takes the place of Halide's other directives.
 constexpr std::pair<std::string_view, std::string_view> from_halide[] = {
@@ -22,6 +22,7 @@ constexpr std::pair<std::string_view, std::string_view> from_halide[] = {
     {"set_estimates", "write estimate(extent, ...) on a buffer, or estimate(value) on a scalar"},
     {"set_stride", "write stride(x, n) on the buffer"},
     {"set_host_alignment", "write aligned(bytes) on the buffer"},
+    {"ring_buffer", "write multibuffer(n) on a stage"},
     {"allow_race_conditions", "no schedule may race: write atomic(), or rfactor(r, u)"},
 };
 

@@ -2,6 +2,7 @@
 #include "elaborate/evaluator.hpp"
 
 #include <algorithm>
+#include <fmt/format.h>
 
 namespace hlsc::elaboration {
 namespace {
@@ -10,6 +11,14 @@ constexpr size_t most_specializations = 64;
 
 std::string spell(const Pipeline& pipeline, FuncRef ref) {
     return pipeline.funcs[ref.func].path + (ref.update ? fmt::format(".update({})", *ref.update) : "");
+}
+
+std::vector<std::string> arguments_of(const Pipeline& pipeline, const Directive& wrapper) {
+    std::vector<std::string> arguments;
+    for (const FuncRef consumer : wrapper.funcs) arguments.push_back(spell(pipeline, consumer));
+    for (const LoopName& loop : wrapper.loops) arguments.push_back(loop.name);
+    if (wrapper.memory) arguments.emplace_back(memory_names[static_cast<int>(*wrapper.memory)]);
+    return arguments;
 }
 
 bool is_taken(const Pipeline& pipeline, std::string_view name) {
@@ -36,23 +45,27 @@ FuncRef Evaluator::wrapper_for(Directive directive) {
     std::ranges::sort(directive.funcs);
     directive.funcs.erase(std::unique(directive.funcs.begin(), directive.funcs.end()), directive.funcs.end());
     const FuncId source = directive.subject.func;
+    directive.writes_back = directive.kind == DirectiveKind::Stage && directive.funcs[0].func == source;
     for (const Directive& earlier : directives_) {
-        const bool wraps = earlier.kind == DirectiveKind::In || earlier.kind == DirectiveKind::CloneIn;
-        if (!wraps || earlier.subject.func != source) continue;
-        if (earlier.kind == directive.kind && earlier.funcs == directive.funcs) return earlier.result;
+        if (earlier.writes_back && earlier.result.func == source && directive.kind == DirectiveKind::Stage)
+            directive.writes_back = earlier.funcs[0].func == directive.funcs[0].func;
+        if (!earlier.copies() || earlier.subject.func != source) continue;
+        if (earlier.kind == directive.kind &&
+            arguments_of(cx_.pipeline, earlier) == arguments_of(cx_.pipeline, directive))
+            return earlier.result;
         const auto both = std::ranges::find_first_of(directive.funcs, earlier.funcs);
         if (both != directive.funcs.end())
             fail(cx_.error("wrapper-conflict", directive.origin.span, "`{}` already reads `{}` through `{}`",
                            spell(cx_.pipeline, *both), cx_.pipeline.funcs[source].path,
                            spell(cx_.pipeline, earlier.result))
                      .note(earlier.origin.span, "which is made here")
-                     .fix("name the same consumers to get that one again, or call `in` on it to add a second copy"));
+                     .fix("give the same arguments to get that one again, or call `in` or `stage` on it for a second "
+                          "copy"));
     }
-    std::vector<std::string> consumers;
-    for (const FuncRef consumer : directive.funcs) consumers.push_back(spell(cx_.pipeline, consumer));
     const Func& func = cx_.pipeline.funcs[source];
     const size_t definitions = directive.kind == DirectiveKind::CloneIn ? func.definitions.size() : 1;
-    std::string path = fmt::format("{}.{}({})", func.path, syntax_of(directive.kind).name, listed(consumers));
+    std::string path = fmt::format("{}.{}({})", func.path, syntax_of(directive.kind).name,
+                                   fmt::join(arguments_of(cx_.pipeline, directive), ", "));
     cx_.spend(directive.origin.span, path.size());
     directive.result = {add_stand_in(source, std::move(path), std::max<size_t>(definitions, 1))};
     return directives_.emplace_back(std::move(directive)).result;
@@ -75,7 +88,7 @@ FuncRef Evaluator::record(Directive directive) {
     const DirectiveKind kind = directive.kind;
     if (kind == DirectiveKind::Specialize || syntax_of(kind).topic == Topic::NewFunc)
         cx_.spend(directive.origin.span, directives_.size() / 16);
-    if (kind == DirectiveKind::In || kind == DirectiveKind::CloneIn) return wrapper_for(std::move(directive));
+    if (directive.copies()) return wrapper_for(std::move(directive));
     if (kind == DirectiveKind::Specialize) return specialization_for(std::move(directive));
     directive.result = directive.subject;
     if (kind == DirectiveKind::Rfactor) {
@@ -95,7 +108,7 @@ void Evaluator::name_new_funcs(const Scope& block) {
             return syntax_of(d.kind).topic == Topic::NewFunc && d.result == *func;
         };
         const auto is_wrapped = [&](const Directive& d) {
-            return d.kind != DirectiveKind::Rfactor && syntax_of(d.kind).topic == Topic::NewFunc &&
+            return d.copies() &&
                    (d.subject.func == func->func || std::ranges::count(d.funcs, func->func, &FuncRef::func) > 0);
         };
         // Another wrapper's path may have the old one in it, and only a call still reaches the func by that.

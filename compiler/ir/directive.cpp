@@ -45,11 +45,14 @@ constexpr DirectiveSyntax table[] = {
     {ReorderStorage, Storage, "reorder_storage", "LL*", "reorder_storage(innermost, ..., outermost)", true},
     {SplitStorage, Storage, "split_storage", "LLLK", "split_storage(y, outer, inner, n)"},
     {StoreIn, Storage, "store_in", "M", "store_in(heap), or stack, shared or register"},
+    {Skew, Storage, "skew", "|K", "skew() or skew(n)"},
+    {Multibuffer, Storage, "multibuffer", "K", "multibuffer(n)"},
     {Stride, Storage, "stride", "LK", "stride(x, n)", true},
     {Aligned, Storage, "aligned", "K", "aligned(bytes)", true},
 
     {In, NewFunc, "in", "F*", "in() or in(g, ...)", true},
     {CloneIn, NewFunc, "clone_in", "FF*", "clone_in(g, ...)", true},
+    {Stage, NewFunc, "stage", "FLM", "stage(g, x, memory)", true},
     {Rfactor, NewFunc, "rfactor", "LL", "rfactor(r, u)"},
 
     {Estimate, Hint, "estimate", "V*", "estimate(value) on a scalar, or estimate(extent, ...) on a buffer", true},

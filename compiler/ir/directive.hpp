@@ -11,8 +11,8 @@ enum class DirectiveKind : uint8_t {
     GpuBlocks, GpuThreads, GpuLanes, GpuTile, GpuSingleThread, Host,
     Atomic, Specialize, Partition, Prefetch, ComputeWith,
     ComputeRoot, ComputeAt, ComputeInline, StoreRoot, StoreAt, HoistStorage, HoistStorageRoot,
-    FoldStorage, AlignStorage, ReorderStorage, SplitStorage, StoreIn, Stride, Aligned,
-    In, CloneIn, Rfactor,
+    FoldStorage, AlignStorage, ReorderStorage, SplitStorage, StoreIn, Skew, Multibuffer, Stride, Aligned,
+    In, CloneIn, Stage, Rfactor,
     Estimate, Auto,
 };
 // clang-format on
@@ -71,8 +71,14 @@ struct Directive {
     std::vector<LoopName> loops; ///< the `L` arguments
     std::vector<Expr> values;    ///< the rest. Integers are i32.
     std::optional<Memory> memory;
-    Expr scalar;    ///< the subject, if it is a scalar parameter
-    FuncRef result; ///< the func or specialization that it makes
+    Expr scalar;              ///< the subject, if it is a scalar parameter
+    FuncRef result;           ///< the func or specialization that it makes
+    bool writes_back = false; ///< it stages a func, or a stage of one, in that func's own update
+
+    /// Whether its result has the values of its subject.
+    bool copies() const {
+        return kind == DirectiveKind::In || kind == DirectiveKind::CloneIn || kind == DirectiveKind::Stage;
+    }
 };
 
 struct WrittenSchedule {

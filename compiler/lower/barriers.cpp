@@ -19,6 +19,8 @@ void add(Accesses& to, const Accesses& more) {
     to.written.insert(more.written.begin(), more.written.end());
 }
 
+bool is_async(const Stmt& stmt) { return stmt.as<Store>() != nullptr && stmt.as<Store>()->is_async; }
+
 class BarrierPlacer {
 public:
     /// `pending` is what has been touched since the last barrier.
@@ -28,13 +30,13 @@ public:
             auto* loop = stmt.as<For>();
             if (const auto* allocate = stmt.as<Allocate>(); allocate != nullptr && allocate->owner == Runner::Block)
                 of_block_.insert(allocate->buffer);
-            if (stmt.as<Barrier>() != nullptr) pending = {};
+            if (auto* barrier = stmt.as<Barrier>()) pass(*barrier, pending);
             if (is_thread_loop(stmt) && (!in_warp_ || loop->lanes != 0))
                 result = before_threads(*loop, pending);
-            else if (loop != nullptr && contains(loop->body, is_thread_loop))
+            else if (loop != nullptr && contains(std::span(&stmt, 1), is_thread_loop))
                 place_in_loop(*loop, pending);
             else if (auto* branch = stmt.as<If>())
-                place_in_branch(branch->then, pending);
+                place_in_either(branch->then, branch->otherwise, pending);
             result.push_back(std::move(stmt));
             return result;
         });
@@ -51,26 +53,39 @@ private:
         Accesses accesses = accesses_in(loop.body);
         for (auto* buffers : {&accesses.read, &accesses.written})
             std::erase_if(*buffers, [&](BufferId buffer) { return !of_block_.contains(buffer); });
+        if (loop.is_ahead) accesses.written.clear();
         const bool conflicts = overlap(accesses.all(), pending.written) || overlap(accesses.written, pending.read);
-        if (conflicts) pending = {};
+        Barrier barrier{in_warp_ ? loop.lanes : 0};
+        if (conflicts) pass(barrier, pending);
         add(pending, accesses);
-        return conflicts ? block_of({Barrier{in_warp_ ? loop.lanes : 0}}) : Block();
+        if (contains(loop.body, is_async)) async_.insert(accesses.written.begin(), accesses.written.end());
+        return conflicts ? block_of({barrier}) : Block();
     }
 
-    void place_in_branch(Block& body, Accesses& pending) {
-        const Accesses if_skipped = pending;
-        place(body, pending);
-        add(pending, if_skipped);
+    void pass(Barrier& barrier, Accesses& pending) const {
+        if (overlap(pending.written, async_)) barrier.groups_in_flight = 0;
+        pending = {};
+    }
+
+    void place_in_either(Block& one, Block& other, Accesses& pending) {
+        Accesses by_other = pending;
+        place(one, pending);
+        place(other, by_other);
+        add(pending, by_other);
     }
 
     void place_in_loop(For& loop, Accesses& pending) {
         if (loop.kind == LoopKind::Block || loop.kind == LoopKind::Thread) return place(loop.body, pending);
         // The second time stands for every later iteration, which follows the end of the one before.
-        place_in_branch(loop.body, pending);
-        place_in_branch(loop.body, pending);
+        for (int time = 0; time < 2; ++time) {
+            Block none;
+            const Accesses if_skipped = pending;
+            place_in_either(loop.body, loop.interior ? loop.interior->body : none, pending);
+            add(pending, if_skipped);
+        }
     }
 
-    std::set<BufferId> of_block_;
+    std::set<BufferId> of_block_, async_;
     bool in_warp_ = false;
 };
 

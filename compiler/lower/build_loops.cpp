@@ -11,19 +11,34 @@ Block LoopBuilder::allocate(FuncId func, const Region& region, std::optional<Fol
     const Storage& storage = schedule.of[func].storage;
     Layout& layout = layouts[func] =
         lay_out(schedule.funcs[func], storage, stored[func].points, region.boxes[0], folding, diagnostics);
-    Block block = hlsc::allocate(lowered, func, layout, region.boxes[0], owner, storage.store_in);
+    layout.buffers = add_buffers(lowered, func, owner);
     all_layouts[layout.buffers[0]] = layout;
-    return block;
+    return hlsc::allocate(lowered, layout, region.boxes[0], lowered.bounds.boxes[func], storage.store_in);
+}
+
+Rewriter LoopBuilder::loads() const {
+    return Rewriter([this](Expr e, Rewriter& self) {
+        if (e->op != Op::Call) return Expr();
+        const Layout& layout = layouts.at(Callee::of(e).func);
+        return e->graph->make(Op::Load, e->type, layout.locate(self(e->args)), layout.buffers[Callee::of(e).element]);
+    });
 }
 
 Block LoopBuilder::compute(const Contents& contents, const Regions& regions, Context context,
                            const std::function<bool(FuncId)>& allocated_outside, const std::function<Block()>& rest) {
+    const Regions* further_out = around_threads;
+    if (!contents.placed.empty() && context.runner <= Runner::Block) around_threads = &regions;
     Block block;
     for (const auto& [func, reused_from] : contents.placed) {
+        if (std::optional<Tile> tile = start_tile(*this, func, regions.at(func).boxes[0], context)) {
+            block.push_back({std::move(*tile)});
+            continue;
+        }
         if (!allocated_outside(func)) append(block, allocate(func, regions.at(func), {}, context.runner));
         for (const Step& step : schedule.of[func].steps) append(block, lower_step(*this, step, regions, context));
     }
     append(block, rest());
+    around_threads = further_out;
     for (const FuncId func : contents.hoisted) hoist_allocations(*this, func, regions.at(func).boxes[0], block);
     free_after_last_use(block);
     return block;
@@ -35,7 +50,7 @@ void build_loops(Lowered& lowered, const Schedule& schedule, Diagnostics& diagno
     Demands outputs;
     for (BufferId id = 0; id < lowered.buffers.size(); ++id) {
         const Parameter& parameter = *lowered.buffers[id].parameter;
-        builder.layouts[parameter.func] = parameter_layout(lowered, id);
+        builder.layouts[parameter.func] = plain_layout(lowered.pipeline.funcs[parameter.func], {id});
         if (parameter.kind == Parameter::Kind::Output)
             outputs[parameter.func] = output_box(builder.variables(), parameter);
     }

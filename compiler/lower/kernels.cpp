@@ -4,7 +4,6 @@
 // found no room on the chip moves outside the kernel, with a slot for each block or thread. A grid that is past CUDA's
 // limits, or would need too many slots, is launched a piece at a time. It runs once barriers and storage are settled.
 #include "arith/conditions.hpp"
-#include "ir/limits.hpp"
 #include "lower/passes.hpp"
 
 #include <algorithm>
@@ -16,21 +15,6 @@ namespace {
 
 constexpr int64_t grid_limits[] = {INT32_MAX, 65535, 65535};
 constexpr int64_t scratch_budget = int64_t{256} << 20;
-/// For a kernel whose only thread loops are those that spread a func.
-constexpr int64_t default_threads = 128;
-
-/// The most threads that the loops in `block` ask for.
-int64_t threads_wanted(const Block& block, bool of_spread_loops) {
-    int64_t most = 1;
-    for (const Stmt& stmt : block) {
-        const auto* loop = stmt.as<For>();
-        const bool counts = is_thread_loop(stmt) && loop->spreads == of_spread_loops;
-        const int64_t count = !counts ? 1 : loop->lanes != 0 ? loop->lanes : loop->max_count;
-        for (const Block* inner : blocks_in(stmt))
-            most = std::max(most, (exactly(threads_wanted(*inner, of_spread_loops)) * exactly(count)).max);
-    }
-    return most;
-}
 
 class KernelShaper {
 public:

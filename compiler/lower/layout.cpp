@@ -11,13 +11,7 @@
 namespace hlsc {
 namespace {
 
-constexpr int64_t longest_fold = 1 << 20;
-
-Expr number_along(Lattice points, Expr coordinate) { return (coordinate - points.shift) / points.stride; }
-
-Expr count_within(Lattice points, const Interval& interval) {
-    return number_along(points, interval.max) - number_along(points, round_up_to(points, interval.min)) + 1;
-}
+constexpr int64_t longest_fold = 1 << 20, longest_bound = 1 << 16;
 
 void report_small_fold(const Func& func, size_t dimension, const Directive& fold, int64_t needed,
                        Diagnostics& diagnostics) {
@@ -37,11 +31,20 @@ void report_small_fold(const Func& func, size_t dimension, const Directive& fold
 
 } // namespace
 
+Expr Layout::Dimension::number_of(Expr coordinate) const {
+    return ((offset ? coordinate - offset : coordinate) - points.shift) / points.stride;
+}
+
+Expr Layout::Dimension::point_at(Expr number) const {
+    const Expr point = number * points.stride + points.shift;
+    return offset ? point + offset : point;
+}
+
 std::vector<Expr> Layout::locate(std::span<const Expr> point) const {
     std::vector<Expr> coordinates;
     for (const StorageAxis& axis : axes) {
-        const auto& [points, origin, fold] = dimensions[axis.dimension];
-        const Expr number = number_along(points, point[axis.dimension]);
+        const auto& [points, origin, fold, offset] = dimensions[axis.dimension];
+        const Expr number = dimensions[axis.dimension].number_of(point[axis.dimension]);
         Expr coordinate = fold != 0 ? number % fold : origin ? number - origin : number;
         for (const auto [by, keeps_outer] : axis.cuts) coordinate = keeps_outer ? coordinate / by : coordinate % by;
         coordinates.push_back(coordinate);
@@ -54,23 +57,24 @@ std::vector<Expr> Layout::extents_for(const Box& box) const {
     std::vector<Expr> extents;
     for (const StorageAxis& axis : axes) {
         const Dimension& dimension = dimensions[axis.dimension];
-        Expr extent = dimension.fold != 0 ? graph.index(dimension.fold)
-                                          : count_within(dimension.points, box.dims[axis.dimension]);
+        Expr extent =
+            dimension.fold != 0 ? graph.index(dimension.fold) : dimension.count_within(box.dims[axis.dimension]);
         extent = extent->op == Op::Const ? max(extent, 1) : select(box.needed, extent, graph.index(1));
         for (const auto [by, keeps_outer] : axis.cuts)
             extent = keeps_outer ? (extent + (by - 1)) / by : graph.index(by);
-        extents.push_back((extent + (axis.multiple - 1)) / axis.multiple * axis.multiple);
+        extents.push_back((extent + (axis.multiple - 1)) / axis.multiple * axis.multiple +
+                          (extents.empty() ? skew : 0));
     }
     return extents;
 }
 
-Layout parameter_layout(const Lowered& lowered, BufferId buffer) {
-    const Func& func = lowered.pipeline.funcs[lowered.buffers[buffer].func];
-    return {{buffer}, std::vector<Layout::Dimension>(func.rank()), plain_storage(func).axes};
+Layout plain_layout(const Func& func, std::vector<BufferId> buffers) {
+    return {std::move(buffers), std::vector<Layout::Dimension>(func.rank()), plain_storage(func).axes};
 }
 
 Expr round_up_to(Lattice points, Expr coordinate) {
-    return number_along(points, coordinate + (points.stride - 1)) * points.stride + points.shift;
+    const Layout::Dimension along{points};
+    return along.point_at(along.first_from(coordinate));
 }
 
 int64_t largest_value_of(Expr extent) {
@@ -84,14 +88,15 @@ int64_t largest_value_of(Expr extent) {
 Layout lay_out(const Func& func, const Storage& storage, std::span<const Lattice> points, const Box& box,
                std::optional<Folding> folding, Diagnostics& diagnostics) {
     Layout layout{.axes = storage.axes};
+    if (storage.skew != nullptr && !storage.skew->values.empty()) layout.skew = storage.skew->values[0]->payload;
     for (size_t d = 0; d < box.dims.size(); ++d) {
-        Layout::Dimension& dimension = layout.dimensions.emplace_back(
-            Layout::Dimension{points[d], number_along(points[d], round_up_to(points[d], box.dims[d].min))});
+        Layout::Dimension& dimension = layout.dimensions.emplace_back(Layout::Dimension{points[d]});
+        dimension.origin = dimension.first_from(box.dims[d].min);
         const auto written = storage.folds.find(d);
         const bool slides = folding && folding->dimension == d && folding->length <= longest_fold;
         if (written == storage.folds.end() && !(slides && folding->is_worthwhile)) continue;
 
-        const int64_t whole = Prover().upper_bound(count_within(points[d], box.dims[d]));
+        const int64_t whole = Prover().upper_bound(dimension.count_within(box.dims[d]));
         const int64_t kept =
             slides ? std::max<int64_t>((folding->length + points[d].stride - 1) / points[d].stride, 1) : whole;
         // The compiler's own choice is a power of two, so that finding a point's place takes no division.
@@ -105,19 +110,44 @@ Layout lay_out(const Func& func, const Storage& storage, std::span<const Lattice
     return layout;
 }
 
-Block allocate(Lowered& lowered, FuncId id, Layout& layout, const Box& box, Runner owner, const Directive* store_in) {
-    Allocate shape{0, layout.extents_for(box), layout.extents_for(lowered.bounds.boxes[id]), owner, store_in};
-    for (Expr& extent : shape.extents_at_root) extent = max(extent, 1);
-    shape.keeps_rows = !layout.axes.empty() && (layout.axes[0].multiple > 1 || !layout.axes[0].cuts.empty());
+std::vector<BufferId> add_buffers(Lowered& lowered, FuncId id, Runner owner) {
     const Func& func = lowered.pipeline.funcs[id];
-    Block block;
+    std::vector<BufferId> buffers;
     for (size_t element = 0; element < func.types.size(); ++element) {
-        layout.buffers.push_back(shape.buffer = static_cast<BufferId>(lowered.buffers.size()));
-        lowered.buffers.push_back({func.types.size() == 1 ? func.path : fmt::format("{}.{}", func.path, element),
-                                   func.types[element], id, layout.buffers[0]});
+        buffers.push_back(static_cast<BufferId>(lowered.buffers.size()));
+        lowered.buffers.push_back(
+            {.name = func.types.size() == 1 ? func.path : fmt::format("{}.{}", func.path, element),
+             .type = func.types[element],
+             .func = id,
+             .first = buffers[0],
+             .owner = owner});
+    }
+    return buffers;
+}
+
+Block allocate(Lowered& lowered, const Layout& layout, const Box& box, const Box& whole, const Directive* store_in) {
+    Layout anywhere = layout;
+    for (Layout::Dimension& dimension : anywhere.dimensions)
+        if (dimension.offset) dimension = {};
+    Allocate shape{0, layout.extents_for(box), anywhere.extents_for(whole), lowered.buffers[layout.buffers[0]].owner,
+                   store_in};
+    for (Expr& extent : shape.extents_at_root) extent = max(extent, 1);
+    shape.keeps_rows =
+        !layout.axes.empty() && (layout.axes[0].multiple > 1 || !layout.axes[0].cuts.empty() || layout.skew > 0);
+    Block block;
+    for (const BufferId buffer : layout.buffers) {
+        lowered.buffers[shape.buffer = buffer].region = box;
         block.push_back({shape});
     }
     return block;
+}
+
+void bound_extents(Allocate& allocate) {
+    for (size_t d = 0; d < allocate.extents.size(); ++d) {
+        Expr& extent = allocate.extents[d];
+        const int64_t bound = largest_value_of(extent);
+        extent = bound <= longest_bound ? extent->graph->index(bound) : min(allocate.extents_at_root[d], bound);
+    }
 }
 
 void free_after_last_use(Block& block) {

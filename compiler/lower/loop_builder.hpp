@@ -13,12 +13,16 @@ struct LoopBuilder {
     const Schedule& schedule;
     Diagnostics& diagnostics;
     std::vector<StoredFunc> stored;
-    std::map<FuncId, Layout> layouts;       ///< of the storage that was allocated last
-    std::map<BufferId, Layout> all_layouts; ///< by their first buffers
+    std::map<FuncId, Layout> layouts;        ///< of the storage that was allocated last
+    std::map<BufferId, Layout> all_layouts;  ///< by their first buffers
+    const Regions* around_threads = nullptr; ///< at the last place outside all thread loops where funcs were computed
 
     Variables& variables() const { return *lowered.bounds.variables; }
 
     Block allocate(FuncId func, const Region& region, std::optional<Folding> folding, Runner owner);
+
+    /// Makes loads of the calls in what it rewrites.
+    Rewriter loads() const;
 
     /// The funcs that are placed in a loop, followed by `rest`. It allocates those that are not `allocated_outside`.
     Block compute(const Contents& contents, const Regions& regions, Context context,
@@ -27,6 +31,9 @@ struct LoopBuilder {
 
 /// The nests of one step, each over its func's region. It is in merged_loops.cpp.
 Block lower_step(LoopBuilder& builder, const Step& step, const Regions& regions, Context context);
+
+/// The Tile of a wrapper, or nothing if it is to be computed like any func. It is in start_tiles.cpp.
+std::optional<Tile> start_tile(LoopBuilder& builder, FuncId func, const Box& box, Context context);
 
 /// Moves the func's Allocates out of the serial loops in `block`, which needs `box` of it in all. It is in hoist.cpp.
 void hoist_allocations(const LoopBuilder& builder, FuncId func, const Box& box, Block& block);

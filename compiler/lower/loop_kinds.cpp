@@ -28,7 +28,8 @@ std::optional<size_t> spread(const Nest& nest, size_t from, bool over_lanes, std
             run.push_back(position);
         else if (loop.variable && !run.empty())
             break;
-        if (!run.empty() && (!contents.placed.empty() || !contents.hoisted.empty())) break;
+        const bool has_tile = std::ranges::count(nest.tiles, position + 1, &WrittenTile::depth) > 0;
+        if (!run.empty() && (!contents.placed.empty() || !contents.hoisted.empty() || has_tile)) break;
     }
     if (run.empty()) return std::nullopt;
     for (const size_t position : std::span(run).last(over_lanes ? 1 : run.size())) {

@@ -8,8 +8,10 @@ namespace {
 bool run_passes(Lowered& lowered, const Schedule& schedule, Diagnostics& diagnostics) {
     const auto is_clean = [&, before = diagnostics.error_count()] { return diagnostics.error_count() == before; };
     build_loops(lowered, schedule, diagnostics);
+    if (is_clean()) make_tiles(lowered, schedule, diagnostics);
     if (is_clean()) shape_warps(lowered, diagnostics);
     if (!is_clean()) return false;
+    simplify_indices(lowered, schedule);
     gather_merges(lowered);
     partition_loops(lowered);
     number_lanes(lowered);
@@ -19,6 +21,7 @@ bool run_passes(Lowered& lowered, const Schedule& schedule, Diagnostics& diagnos
     shape_kernels(lowered);
     interleave_stores(lowered);
     unroll_loops(lowered);
+    prune_tiles(lowered);
     track_sides(lowered, diagnostics);
     verify(lowered);
     return is_clean();

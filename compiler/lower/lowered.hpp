@@ -4,7 +4,26 @@
 #include "lower/lower.hpp"
 #include "lower/stmt.hpp"
 
+#include <algorithm>
+
 namespace hlsc {
+
+/// How a tile was fitted to its accesses, and how it is filled.
+struct TileFacts {
+    struct Dimension {
+        Expr lowest;    ///< the first point that is stored
+        int64_t size;   ///< the most points, or INT64_MAX
+        int64_t stride; ///< the points are `shift + k * stride`
+        Expr shift;
+    };
+    std::vector<Dimension> dimensions;
+    std::vector<Expr> loops; ///< the variables of those that are around its copy, outermost first
+    int64_t skew = 0, copies = 1;
+    bool writes_back = false;
+    int64_t threads = 0; ///< that share the copy, or 0 if it is one thread's or task's own
+    int64_t width = 1;   ///< the elements that one of them moves at once, where the source is aligned
+    bool is_async = false;
+};
 
 /// The memory of one parameter, or of one element of a func's value at one place in the loops.
 struct Buffer {
@@ -18,6 +37,17 @@ struct Buffer {
     int64_t alignment = 0; ///< of a parameter: the bytes that its first element and its other strides are multiples of
     bool is_merged_in_words = false; ///< the GPU's atomics touch the whole 32-bit word around each element
     uint32_t sides = 0;              ///< the Side values that touch it, or-ed together
+    Runner owner = Runner::Host;     ///< who asked for it
+    Box region;                      ///< of its func, in terms of the loops around it
+    std::optional<TileFacts> tile;
+    /// Null, or a Var that kernels may use: how many elements past a widest access the one at coordinate 0 lies. It is
+    /// at least one access if the rows differ in that.
+    Expr phase;
+
+    /// The dimension whose elements are adjacent. A parameter that has none gives its rank.
+    size_t dense_dimension() const {
+        return parameter != nullptr ? std::ranges::find(strides, 1) - strides.begin() : 0;
+    }
 };
 
 struct Lowered {

@@ -62,6 +62,7 @@ NestLowering::NestLowering(LoopBuilder& builder, NestId id, Expr condition, cons
       space_(nest_, root_steps(box), func_.path, vector_lanes(), room_for_warm_up()), levels_(space_.levels()),
       marks_(assign_gpu_roles(nest_, context.runner, levels_)) {
     trim_loops();
+    hoist_tiles();
     if (check_lengths(nest_, name_, context, levels_, builder.diagnostics))
         regions_.emplace(builder.variables(), builder.schedule, id, levels_,
                          [this](size_t depth) { return Box{graph_.boolean(true), coordinates_at(depth)}; });
@@ -167,7 +168,7 @@ Context NestLowering::entering(size_t position, const For& loop, Context context
 
 Block NestLowering::from(size_t position, Context outside) {
     return in_kernel(position, outside, [&](Context context) {
-        const auto body = [&] { return position == levels_.size() ? store(context) : loop_at(position, context); };
+        const auto body = [&] { return in_tiles(position, 0, context); };
         if (marks_.lone_thread_at != position) return body();
         For lone = counting_loop(graph_, func_.path + ".thread", 1, LoopKind::Thread);
         lone.lanes = std::exchange(context.runner, Runner::Thread) == Runner::Warp ? 1 : 0;
@@ -280,11 +281,7 @@ void NestLowering::make_merging(Store& store, Rewriter& rewriter) const {
 Block NestLowering::store(Context context) {
     if (!check_code_size(definition_, name_, context, builder_.diagnostics)) return {};
     if (context.runner != Runner::Host && !check_no_extern(definition_, name_, builder_.diagnostics)) return {};
-    Rewriter rewriter([&](Expr e, Rewriter& self) {
-        if (e->op != Op::Call) return Expr();
-        const Layout& layout = builder_.layouts.at(Callee::of(e).func);
-        return graph_.make(Op::Load, e->type, layout.locate(self(e->args)), layout.buffers[Callee::of(e).element]);
-    });
+    Rewriter rewriter = builder_.loads();
     bind_roots(rewriter);
     const Layout& layout = builder_.layouts.at(id_);
     Store store{layout.buffers, layout.locate(rewriter(definition_.coordinates)), {}, definition_.origin.span};

@@ -45,6 +45,13 @@ private:
     Block store(Context context);
     void make_merging(Store& store, Rewriter& rewriter) const;
 
+    // written_tiles.cpp
+    Box touched_at(size_t depth) const;
+    void hoist_tiles();
+    Block in_tiles(size_t position, size_t first, Context context);
+    Block transfer(size_t position, const Box& box, const Layout& from, const Layout& to, Span span,
+                   Runner runner) const;
+
     LoopBuilder& builder_;
     Graph& graph_;
     FuncId id_;
@@ -59,6 +66,7 @@ private:
     std::vector<LoopSpace::Level> levels_;
     Expr in_range_, where_; ///< what a step must test, first of the loops alone, then as the update says
     GpuMarks marks_;
+    std::vector<WrittenTile> tiles_;
     std::optional<NestRegions> regions_; ///< empty if an error was reported
 };
 

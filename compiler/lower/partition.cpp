@@ -1,6 +1,6 @@
 // Gives loops a second body for their interior, where the wishes of the first all hold.
 //
-// It runs first, while vector and unrolled loops are still loops with bounds to reason about, and so that the storage
+// It runs while vector and unrolled loops are still loops with bounds to reason about, and so that the storage
 // of the interior is sized by the interior's constant extents.
 #include "arith/conditions.hpp"
 #include "arith/prover.hpp"
@@ -65,23 +65,34 @@ bool covers_loop(const For& loop, const Interval& range) {
     return prover.proves_at_most(range.min, loop.first) && prover.proves_at_most(highest, range.max);
 }
 
+/// Leaves in `range` the values for which the wish holds, or returns false. What does not depend on the variable goes
+/// into `invariant`, if there is one.
+bool narrow_to(const Wish& wish, Expr variable, Interval& range, Expr* invariant = nullptr) {
+    Interval narrowed = range;
+    Expr rest = variable->graph->boolean(true);
+    for (const Expr part : split_minima(wish.need)) {
+        if (part->limits.min >= 0) continue;
+        if (invariant != nullptr && !depends_on(part, variable)) {
+            rest = both(rest, is_non_negative(part));
+            continue;
+        }
+        const std::optional<Solution> solution = solve_non_negative(part, variable);
+        if (!solution) return false;
+        if (solution->is_lower_limit)
+            narrowed.min = max(narrowed.min, solution->limit);
+        else
+            narrowed.max = min(narrowed.max, solution->limit);
+    }
+    if (is_false(rest)) return false;
+    range = narrowed;
+    if (invariant != nullptr) *invariant = both(*invariant, rest);
+    return true;
+}
+
 void split_off_interior(For& loop, const Place& place) {
     Interval range{loop.first, loop.last};
     std::vector<Wish> wishes = wishes_in(loop, {});
-    std::erase_if(wishes, [&](const Wish& wish) {
-        Interval narrowed = range;
-        for (const Expr part : split_minima(wish.need)) {
-            if (part->limits.min >= 0) continue;
-            const std::optional<Solution> solution = solve_non_negative(part, loop.variable);
-            if (!solution) return true;
-            if (solution->is_lower_limit)
-                narrowed.min = max(narrowed.min, solution->limit);
-            else
-                narrowed.max = min(narrowed.max, solution->limit);
-        }
-        range = narrowed;
-        return false;
-    });
+    std::erase_if(wishes, [&](const Wish& wish) { return !narrow_to(wish, loop.variable, range); });
     if (wishes.empty() || is_false(range.is_not_empty())) {
         loop.shift_to = {};
         return partition(loop.body, place);
@@ -99,6 +110,40 @@ void split_off_interior(For& loop, const Place& place) {
     partition_edge(loop.body, place);
 }
 
+/// Whether it is the innermost loop in which a block copies tiles.
+bool is_main_loop(const For& loop) {
+    const auto copies = [](const Stmt& stmt) { return stmt.as<For>() != nullptr && stmt.as<For>()->copies_tile; };
+    const auto repeats_copies = [&](const Stmt& stmt) {
+        return stmt.as<For>() != nullptr && contains(stmt.as<For>()->body, copies);
+    };
+    return loop.kind == LoopKind::Serial && loop.max_count > 1 && contains(loop.body, copies) &&
+           !contains(loop.body, repeats_copies);
+}
+
+/// The interior is for whole blocks, so it has barriers of its own, and what does not change is tested once.
+void split_main_loop(For& loop, const Place& place) {
+    Graph& graph = place.lowered->graph();
+    Interval range{loop.first, loop.last};
+    Expr is_inside = graph.boolean(true);
+    std::vector<Wish> wishes = wishes_of_block(loop);
+    std::vector<Expr> variables;
+    std::erase_if(wishes, [&](const Wish& wish) {
+        if (depends_on_any(wish.need, place.kept_whole) || !narrow_to(wish, loop.variable, range, &is_inside))
+            return true;
+        visit(wish.fact, [&](Expr e) {
+            if (e->op == Op::Var) variables.push_back(e);
+            return true;
+        });
+        return false;
+    });
+    loop.shift_to = {};
+    if (wishes.empty() || is_false(both(is_inside, range.is_not_empty()))) return partition(loop.body, place);
+    loop.interior = Interior{{range.min, select(is_inside, range.max, loop.first - 1)}, loop.body};
+    grant(loop.interior->body, wishes, variables);
+    partition(loop.interior->body, place);
+    partition_edge(loop.body, place);
+}
+
 void partition_loop(For& loop, Place place) {
     if (place.in_kernel && !place.in_thread) place.gpu_variables.push_back(loop.variable);
     if (place.in_kernel && !place.in_thread && !loop.partitions) place.kept_whole.push_back(loop.variable);
@@ -106,6 +151,8 @@ void partition_loop(For& loop, Place place) {
     if (loop.kind == LoopKind::Thread && !contains(loop.body, is_thread_loop)) {
         place.in_thread = true;
         loop.partitions ? branch_on_wishes(loop, place) : partition(loop.body, place);
+    } else if (place.in_kernel && loop.partitions && is_main_loop(loop)) {
+        split_main_loop(loop, place);
     } else if (loop.kind == LoopKind::Parallel && loop.partitions) {
         branch_on_wishes(loop, place);
     } else if (loop.kind == LoopKind::Serial && loop.partitions && !is_short && place.in_kernel == place.in_thread &&

@@ -6,7 +6,9 @@
 namespace hlsc {
 
 void build_loops(Lowered& lowered, const Schedule& schedule, Diagnostics& diagnostics);
+void make_tiles(Lowered& lowered, const Schedule& schedule, Diagnostics& diagnostics);
 void shape_warps(Lowered& lowered, Diagnostics& diagnostics);
+void simplify_indices(Lowered& lowered, const Schedule& schedule);
 void gather_merges(Lowered& lowered);
 void partition_loops(Lowered& lowered);
 void number_lanes(Lowered& lowered);
@@ -15,6 +17,7 @@ void size_storage(Lowered& lowered, Diagnostics& diagnostics);
 void shape_kernels(Lowered& lowered);
 void interleave_stores(Lowered& lowered);
 void unroll_loops(Lowered& lowered);
+void prune_tiles(Lowered& lowered);
 void track_sides(Lowered& lowered, Diagnostics& diagnostics);
 
 /// Checks that every expression is well typed, and that each variable and buffer is in scope where it is used.

@@ -75,9 +75,15 @@ private:
             targets.push_back(fmt::format("{}({})", name(buffer), expressions_.print_list(store.coordinates)));
         std::vector<std::string_view> signs;
         for (const Op merge : store.merges) signs.push_back(sign_of(merge));
-        line(fmt::format("{}{} {}= {}", store.is_atomic ? "atomic " : "", fmt::join(targets, ", "),
-                         fmt::join(signs, ","), expressions_.print_list(store.values)));
+        line(fmt::format("{}{} {}= {}{}",
+                         store.is_atomic  ? "atomic "
+                         : store.is_async ? "async "
+                                          : "",
+                         fmt::join(targets, ", "), fmt::join(signs, ","), expressions_.print_list(store.values),
+                         store.width > 1 ? fmt::format(", {} at once", store.width) : ""));
     }
+
+    void print(const Tile& tile) { line("tile " + name(tile.copy.buffers[0])); }
 
     void print(const Shuffle& shuffle) {
         line(fmt::format("{}() = {} in lane {} of {}", name(shuffle.buffer), text(shuffle.value), text(shuffle.lane),
@@ -94,6 +100,10 @@ private:
 
     void print(const Free& free) { line("free " + name(free.buffer)); }
     void print(const Barrier& barrier) {
+        if (barrier.groups_in_flight)
+            line(barrier.groups_in_flight == 0
+                     ? "wait for async stores"
+                     : fmt::format("wait for async stores, but for the last {} groups", *barrier.groups_in_flight));
         line(barrier.lanes == 0 ? "barrier" : fmt::format("barrier for {} lanes", barrier.lanes));
     }
 

@@ -10,8 +10,6 @@
 namespace hlsc {
 namespace {
 
-bool runs_in_order(const For& loop) { return loop.kind == LoopKind::Serial || loop.kind == LoopKind::Unrolled; }
-
 bool mentions(const Interval& interval, Expr variable) {
     return depends_on(interval.min, variable) || depends_on(interval.max, variable);
 }
@@ -153,7 +151,7 @@ void NestRegions::plan_slide(size_t position) {
     const For& loop = levels_[position].loop;
     Slide slide{position};
     std::vector<Candidate> candidates;
-    for (size_t p = position; p < levels_.size() && (!levels_[p].loop.variable || runs_in_order(levels_[p].loop)); ++p)
+    for (size_t p = position; p < levels_.size() && (!levels_[p].loop.variable || levels_[p].loop.runs_in_order()); ++p)
         for (const Placed& placed : nest_.loops[p].contents.placed) {
             const auto candidate =
                 placed.reused_from <= position ? try_sliding(placed.func, position, p) : std::nullopt;

@@ -1,6 +1,7 @@
 #include "lower/stmt.hpp"
 
 #include "arith/conditions.hpp"
+#include "ir/limits.hpp"
 
 #include <algorithm>
 
@@ -20,6 +21,11 @@ std::vector<Expr*> expression_slots(Stmt& stmt) {
     } else if (auto* store = stmt.as<Store>()) {
         add_all(store->coordinates);
         add_all(store->values);
+    } else if (auto* tile = stmt.as<Tile>()) {
+        slots = {&tile->box.needed};
+        for (Interval& range : tile->box.dims) slots.insert(slots.end(), {&range.min, &range.max});
+        add_all(tile->lowest);
+        add_all(tile->copy.values);
     } else if (auto* shuffle = stmt.as<Shuffle>()) {
         slots = {&shuffle->value, &shuffle->lane};
     } else if (auto* prefetch = stmt.as<Prefetch>()) {
@@ -34,6 +40,8 @@ std::vector<Expr*> expression_slots(Stmt& stmt) {
 }
 
 } // namespace
+
+Expr For::highest() const { return max_count <= INT32_MAX ? min(last, first + step * (max_count - 1)) : last; }
 
 std::vector<Block*> blocks_in(Stmt& stmt) {
     if (auto* loop = stmt.as<For>())
@@ -89,13 +97,13 @@ void substitute(Block& block, Expr variable, Expr value) {
     rewrite(block, rewriter);
 }
 
-void relocate(Block& block, const std::set<BufferId>& buffers,
+void relocate(std::span<Stmt> block, const std::set<BufferId>& buffers,
               const std::function<std::vector<Expr>(std::vector<Expr>)>& change) {
     Rewriter rewriter([&](Expr e, Rewriter& self) {
         if (e->op != Op::Load || !buffers.contains(static_cast<BufferId>(e->payload))) return e->reads ? Expr() : e;
         return e->graph->make(Op::Load, e->type, change(self(e->args)), e->payload);
     });
-    const std::function<void(Block&)> walk = [&](Block& inner) {
+    const std::function<void(std::span<Stmt>)> walk = [&](std::span<Stmt> inner) {
         for (Stmt& stmt : inner) {
             rewrite_own(stmt, rewriter);
             if (auto* store = stmt.as<Store>(); store != nullptr && buffers.contains(store->buffers[0]))
@@ -147,6 +155,18 @@ void for_each_kernel(Block& block, const std::function<void(Kernel&)>& action) {
     }
 }
 
+int64_t threads_wanted(const Block& block, bool of_spread_loops) {
+    int64_t most = 1;
+    for (const Stmt& stmt : block) {
+        const auto* loop = stmt.as<For>();
+        const bool counts = is_thread_loop(stmt) && loop->spreads == of_spread_loops;
+        const int64_t count = counts ? std::max(loop->lanes, loop->max_count) : 1;
+        for (const Block* inner : blocks_in(stmt))
+            most = std::max(most, (exactly(threads_wanted(*inner, of_spread_loops)) * exactly(count)).max);
+    }
+    return most;
+}
+
 std::set<BufferId> Accesses::all() const {
     std::set<BufferId> buffers = read;
     buffers.insert(written.begin(), written.end());
@@ -161,6 +181,8 @@ Accesses accesses_in(std::span<const Stmt> block) {
             accesses.written.insert(store->buffers.begin(), store->buffers.end());
             if (!store->merges.empty()) accesses.read.insert(store->buffers.begin(), store->buffers.end());
         }
+        if (const auto* tile = stmt.as<Tile>())
+            accesses.written.insert(tile->copy.buffers.begin(), tile->copy.buffers.end());
         if (const auto* shuffle = stmt.as<Shuffle>()) accesses.written.insert(shuffle->buffer);
         for (const Expr e : expressions_in(stmt))
             if (e->reads) expressions.push_back(e);

@@ -1,6 +1,7 @@
 // Statements: loops over buffers. Every coordinate, bound and extent is an index expression.
 #pragma once
 
+#include "arith/lattice.hpp"
 #include "arith/rewrite.hpp"
 #include "schedule/schedule.hpp"
 
@@ -13,7 +14,11 @@ using Block = std::vector<Stmt>;
 using BufferId = uint32_t;
 
 constexpr int64_t most_threads = 1024, warp_size = 32;
+/// For a kernel whose only thread loops are those that the compiler made.
+constexpr int64_t default_threads = 128;
 constexpr int64_t largest_stack_bytes = 256 << 10;
+/// The most that a GPU thread moves at once.
+constexpr int64_t widest_access_bytes = 16;
 
 /// Who runs a statement. All of a block's threads, or a warp's lanes, run what is outside the loops that share them
 /// out.
@@ -40,7 +45,13 @@ struct For {
     bool spreads = false; ///< of a thread loop: it shares out its iterations among whatever threads there are
     int64_t lanes = 0;    ///< of a lane loop: the adjacent threads that it takes, a power of two
     bool partitions = true;
+    bool copies_tile = false; ///< of a thread loop: the block's threads are filling a tile
+    bool is_ahead = false;    ///< it fills a copy of the tile that no thread is reading
     Origin origin;
+
+    bool runs_in_order() const { return kind == LoopKind::Serial || kind == LoopKind::Unrolled; }
+    /// No iteration is beyond it.
+    Expr highest() const;
 };
 
 struct If {
@@ -57,6 +68,20 @@ struct Store {
     /// If not empty, each value is combined with what is there by its operation, even where lanes meet at one element.
     std::vector<Op> merges;
     bool is_atomic = false; ///< other threads merge too
+    int64_t width =
+        1; ///< if more, its value is a Load, and this many adjacent elements move from one aligned place to another
+    bool is_async = false; ///< its values are Loads, which may arrive as late as the next Barrier that waits for them
+};
+
+/// Stands for a tile's allocation and its copy, until they are made from the accesses that follow it. Those use the
+/// func's own coordinates meanwhile.
+struct Tile {
+    FuncId func;
+    Store copy; ///< of one point, whose coordinates are variables. It has no values if what follows fills the tile.
+    Box box;
+    std::vector<Expr> lowest; ///< the box may start earlier, but no point below these may be copied
+    std::vector<Lattice> points;
+    Runner owner;
 };
 
 /// Sets a buffer of rank 0 to the `value` of another of the `width` adjacent threads, which must all be here.
@@ -91,6 +116,9 @@ struct Free {
 
 struct Barrier {
     int64_t lanes = 0; ///< if not 0, only this many adjacent threads wait for each other
+    /// If given, the thread's async stores since the last such barrier become a group, and it waits until no more than
+    /// this many groups are unfinished.
+    std::optional<int64_t> groups_in_flight;
 };
 
 enum class Side : uint8_t { Host = 1, Device = 2 };
@@ -113,7 +141,7 @@ struct Kernel {
 };
 
 struct Stmt {
-    std::variant<For, If, Store, Shuffle, Prefetch, Allocate, Free, Barrier, Use, Kernel> node;
+    std::variant<For, If, Store, Tile, Shuffle, Prefetch, Allocate, Free, Barrier, Use, Kernel> node;
 
     template <class Node>
     Node* as() {
@@ -141,7 +169,7 @@ void rewrite(Block& block, Rewriter& rewriter);
 /// Rewrites only the statement's own expressions.
 void rewrite_own(Stmt& stmt, Rewriter& rewriter);
 /// Gives every load and store of `buffers` the coordinates that `change` makes of its own.
-void relocate(Block& block, const std::set<BufferId>& buffers,
+void relocate(std::span<Stmt> block, const std::set<BufferId>& buffers,
               const std::function<std::vector<Expr>(std::vector<Expr>)>& change);
 void substitute(Block& block, Expr variable, Expr value);
 
@@ -157,6 +185,8 @@ Block guarded(Expr condition, Block body, bool is_usual = false);
 bool contains(std::span<const Stmt> block, const std::function<bool(const Stmt&)>& test);
 bool is_thread_loop(const Stmt& stmt);
 void for_each_kernel(Block& block, const std::function<void(Kernel&)>& action);
+/// The most threads that the loops in `block` ask for: either those that spread a func, or the others.
+int64_t threads_wanted(const Block& block, bool of_spread_loops);
 
 struct Accesses {
     std::set<BufferId> read, written;

@@ -78,7 +78,7 @@ private:
                 .error("memory-place", allocate.store_in->origin,
                        fmt::format("`{}` is not computed inside a kernel, so it cannot be in shared memory",
                                    name_of(allocate)))
-                .fix("compute it at one of a kernel's block loops");
+                .fix("place it at one of a kernel's block loops");
         if (allocate.wants(Memory::Register) && fits(allocate, bytes, usual_stack_bytes)) return Memory::Register;
         // One with no small bound takes the stack in the calls where it turns out to fit.
         const bool is_tried =
@@ -115,7 +115,9 @@ private:
                                                               name_of(allocate), bytes, memory, room)
                                                 : fmt::format("`{}` has no constant largest size that fits {} memory",
                                                               name_of(allocate), memory))
-            .fix("compute it for a smaller tile of constant extents, or remove store_in");
+            .fix(allocate.store_in->kind == DirectiveKind::Stage
+                     ? "stage it at a loop further in, which needs a smaller tile of constant extents"
+                     : "compute it for a smaller tile of constant extents, or remove store_in");
         return false;
     }
 

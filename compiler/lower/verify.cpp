@@ -15,12 +15,15 @@ public:
             for (const Dimension& dimension : parameter.dimensions)
                 variables_.insert({dimension.min, dimension.extent, dimension.stride});
         }
-        for (BufferId id = 0; id < lowered.buffers.size(); ++id)
+        for (BufferId id = 0; id < lowered.buffers.size(); ++id) {
             if (lowered.buffers[id].parameter != nullptr) ranks_[id] = lowered.buffers[id].strides.size();
+            if (lowered.buffers[id].phase) variables_.insert(lowered.buffers[id].phase);
+        }
     }
 
     void check(const Block& block) {
         for (const Stmt& stmt : block) {
+            ensure(stmt.as<Tile>() == nullptr, "every tile has been made");
             check_expressions(expressions_in(stmt));
             std::vector<Expr> bound;
             if (const auto* loop = stmt.as<For>()) bound = {loop->variable};

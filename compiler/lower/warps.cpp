@@ -2,7 +2,7 @@
 // block's nor simply its own: registers that hold a block's or a warp's points, and shared memory with a slot for each
 // warp or thread.
 //
-// It runs first, while the accesses still show which thread loop they follow.
+// It runs early, while the accesses still show which thread loop they follow.
 #include "arith/algebra.hpp"
 #include "lower/layout.hpp"
 #include "lower/passes.hpp"
@@ -115,8 +115,7 @@ private:
             if (stmt.as<Allocate>() == nullptr || !tuple.contains(stmt.as<Allocate>()->buffer)) continue;
             Allocate allocate = *stmt.as<Allocate>();
             allocate.owner = Runner::Block;
-            for (size_t d = 0; d < allocate.extents.size(); ++d)
-                allocate.extents[d] = min(allocate.extents_at_root[d], largest_value_of(allocate.extents[d]));
+            bound_extents(allocate);
             for (const For* loop : threads_)
                 for (auto* extents : {&allocate.extents, &allocate.extents_at_root})
                     extents->push_back(graph.index(loop->max_count));

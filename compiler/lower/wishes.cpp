@@ -30,8 +30,15 @@ bool is_usually_true(Expr choice) {
     return std::pair(choice[1]->reads, choice[1]->depth) >= std::pair(choice[2]->reads, choice[2]->depth);
 }
 
+/// The same, for a loop whose iterations are threads or their shares of a tile. Those are worth a rough bound.
+void generalize_roughly(std::vector<Wish>& wishes, Expr variable, const Interval& values) {
+    for (Wish& wish : wishes) wish.need = bound_below(wish.need, variable, values.min, values.max);
+    std::erase_if(wishes, [](const Wish& wish) { return !wish.need; });
+}
+
 class WishFinder {
 public:
+    WishFinder(bool over_threads, bool in_copy) : over_threads_(over_threads), in_copy_(in_copy) {}
     /// `hot` holds the innermost serial loop's variable, and the lanes.
     std::vector<Wish> in_block(const Block& block, const std::vector<Expr>& hot, bool in_vector) {
         std::vector<Wish> wishes;
@@ -53,7 +60,7 @@ private:
             return stmt.as<For>() != nullptr && stmt.as<For>()->kind != LoopKind::Vector &&
                    stmt.as<For>()->kind != LoopKind::Unrolled;
         };
-        if (!branch.is_usual || (!in_vector && contains(branch.then, is_serial))) return wishes;
+        if (!branch.is_usual || (!in_vector && !over_threads_ && contains(branch.then, is_serial))) return wishes;
         for (const Expr clause : clauses_of(Op::And, branch.condition))
             if (const Expr slack = slack_of(clause); slack && !slack->reads) wishes.push_back({slack, slack});
         return wishes;
@@ -61,7 +68,8 @@ private:
 
     std::vector<Wish> in_loop(const For& loop, std::vector<Expr> hot, bool in_vector) {
         const bool is_vector = loop.kind == LoopKind::Vector;
-        const bool is_fixed = is_vector || loop.kind == LoopKind::Unrolled;
+        const bool is_thread = over_threads_ && loop.kind == LoopKind::Thread && !loop.spreads;
+        const bool is_fixed = is_vector || is_thread || loop.kind == LoopKind::Unrolled;
         const bool grants_its_own = !is_fixed && !loop.is_over && !in_vector;
         if (grants_its_own) hot.clear();
         if (loop.kind != LoopKind::Unrolled) hot.push_back(loop.variable);
@@ -71,7 +79,7 @@ private:
             return wishes;
         }
         const Expr highest = is_fixed ? loop.first + loop.step * (loop.max_count - 1) : max(loop.last, loop.first);
-        generalize(wishes, loop.variable, {loop.first, highest});
+        (over_threads_ || in_copy_ ? generalize_roughly : generalize)(wishes, loop.variable, {loop.first, highest});
         if (is_fixed)
             for (const Expr part : split_minima(loop.last - highest)) wishes.push_back({part, part});
         return wishes;
@@ -129,7 +137,14 @@ private:
         return is_decided ? usual
                           : rebuild(choice, {{choice[0], holds ? usual : choice[1], holds ? choice[2] : usual}});
     }
+
+    bool over_threads_, in_copy_;
 };
+
+std::vector<Wish> undecided(std::vector<Wish> wishes) {
+    std::erase_if(wishes, [](const Wish& wish) { return wish.need->limits.max < 0 || wish.need->limits.min >= 0; });
+    return wishes;
+}
 
 std::vector<Expr> without_losers(Op op, std::vector<Expr> operands, Prover& prover) {
     for (size_t i = operands.size(); i-- > 0;) {
@@ -146,10 +161,11 @@ std::vector<Expr> without_losers(Op op, std::vector<Expr> operands, Prover& prov
 
 std::vector<Wish> wishes_in(const For& loop, std::vector<Expr> hot) {
     hot.push_back(loop.variable);
-    std::vector<Wish> wishes;
-    for (const auto [fact, need] : WishFinder().in_block(loop.body, hot, false))
-        if (need->limits.max >= 0 && need->limits.min < 0) wishes.push_back({fact, need});
-    return wishes;
+    return undecided(WishFinder(false, loop.copies_tile).in_block(loop.body, hot, false));
+}
+
+std::vector<Wish> wishes_of_block(const For& loop) {
+    return undecided(WishFinder(true, false).in_block(loop.body, {loop.variable}, false));
 }
 
 void grant(Block& body, std::span<const Wish> wishes, std::span<const Expr> variables) {

@@ -282,6 +282,16 @@ size_t Nest::merged_depth() const {
     return std::ranges::count_if(loops, [](const Loop& loop) { return loop.contents.sharers > 1; });
 }
 
+size_t Nest::depth_at(size_t position) const {
+    for (const LoopKind kind : {LoopKind::Block, LoopKind::Thread}) {
+        const auto is_kind = [&](const Loop& loop) { return loop.kind == kind && !loop.is_lane; };
+        const size_t first = std::ranges::find_if(loops, is_kind) - loops.begin();
+        const size_t end = std::find_if(loops.rbegin(), loops.rend(), is_kind).base() - loops.begin();
+        if (first <= position && position + 1 < end) return kind == LoopKind::Block ? end : first;
+    }
+    return position + 1;
+}
+
 Expr Alignment::start_of(const Interval& range, bool is_reversed) const {
     const Expr phase = is_reversed ? range.min + range.max + 1 - offset : offset;
     return (range.min - phase) / multiple * multiple + phase;

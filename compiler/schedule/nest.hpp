@@ -80,6 +80,12 @@ struct Loop {
     bool runs_like(const Loop& other) const { return kind == other.kind && is_lane == other.is_lane; }
 };
 
+/// A stage of a func in its own update.
+struct WrittenTile {
+    FuncId stage;
+    size_t depth; ///< how many of the nest's loops are around it
+};
+
 /// The loops of one definition, or of one of its specializations.
 struct Nest {
     size_t definition = 0;
@@ -88,7 +94,8 @@ struct Nest {
     std::vector<Axis> axes; ///< `loops_of` the definition come first
     std::vector<Reshape> reshapes;
     std::map<AxisId, Alignment> alignments;
-    std::vector<Loop> loops; ///< outermost first
+    std::vector<Loop> loops;        ///< outermost first
+    std::vector<WrittenTile> tiles; ///< each inside the one before
     std::optional<Origin> single_thread, host, atomic, specialized;
     Origin reordered_at; ///< the last directive that changed the order of the steps
 
@@ -106,6 +113,10 @@ struct Nest {
     bool is_plain() const;
     /// How many of its loops, from the outermost, it shares with other nests.
     size_t merged_depth() const;
+    /// How many of its loops are around what is placed at the one at `position`. Between block loops or thread loops
+    /// there is no place of its own. The first means a whole block, as the innermost block loop does, and the second is
+    /// shared by the threads, as outside them all.
+    size_t depth_at(size_t position) const;
 };
 
 /// The loops that a definition starts with.

@@ -2,6 +2,7 @@
 
 #include "bounds/footprint.hpp"
 #include "schedule/rfactor.hpp"
+#include "schedule/stages.hpp"
 #include "schedule/wrappers.hpp"
 
 #include <algorithm>
@@ -56,9 +57,12 @@ std::shared_ptr<const Extended> add_new_funcs(const Program& program, const Boun
         auto& earlier = loop_directives[{directive.subject.func, directive.subject.definition()}];
         if (topic == Topic::Loops) earlier.push_back(&directive);
         if (topic != Topic::NewFunc) continue;
-        const bool is_made = directive.kind == DirectiveKind::Rfactor
-                                 ? rfactor(*extended, directive, std::exchange(earlier, {}), target, diagnostics)
-                                 : wrappers.add(directive);
+        const bool is_made =
+            directive.kind == DirectiveKind::Rfactor
+                ? rfactor(*extended, directive, std::exchange(earlier, {}), target, diagnostics)
+                : wrappers.add(directive, directive.kind == DirectiveKind::Stage
+                                              ? readers_of_stage(*extended, program.schedule.directives, directive)
+                                              : directive.funcs);
         if (!is_made) return nullptr;
     }
     find_new_boxes(*extended, program);

@@ -1,4 +1,4 @@
-// The funcs that `in`, `clone_in` and `rfactor` add to an algorithm.
+// The funcs that `in`, `clone_in`, `stage` and `rfactor` add to an algorithm.
 //
 // Each shares its variables with the func that it is made from, and so inherits what bounds inference learned of them.
 // That keeps every region inside the one that the entry checks test.

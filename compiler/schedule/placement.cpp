@@ -1,6 +1,7 @@
 #include "schedule/placement.hpp"
 
 #include "bounds/footprint.hpp"
+#include "schedule/stages.hpp"
 
 #include <algorithm>
 #include <fmt/format.h>
@@ -17,19 +18,6 @@ using Uses = std::map<Path, FuncId>;
 Path followed_by(Path path, const Nest& nest) {
     for (const Loop& loop : nest.loops) path.push_back(loop.site);
     return path;
-}
-
-/// Between a definition's block loops or its thread loops there is no place of its own. The first means a whole block,
-/// as the innermost block loop does, and the second is shared by the threads, as outside them all. Returns how many of
-/// the nest's loops are around the place.
-size_t settle(const Nest& nest, size_t position) {
-    for (const LoopKind kind : {LoopKind::Block, LoopKind::Thread}) {
-        const auto is_kind = [&](const Loop& loop) { return loop.kind == kind && !loop.is_lane; };
-        const size_t first = std::ranges::find_if(nest.loops, is_kind) - nest.loops.begin();
-        const size_t end = std::find_if(nest.loops.rbegin(), nest.loops.rend(), is_kind).base() - nest.loops.begin();
-        if (first <= position && position + 1 < end) return kind == LoopKind::Block ? end : first;
-    }
-    return position + 1;
 }
 
 Path common_prefix(const Uses& uses) {
@@ -76,12 +64,17 @@ private:
                            nest_at(site).written_name_of(loop_at(site)));
     }
 
-    /// The `directive`s that name each loop on the path.
-    std::string list_places(std::string_view directive, const Path& path) const {
-        std::string places = fmt::format("{}_root()", directive.substr(0, directive.rfind("_at")));
+    /// The `directive`s that name each loop on the path, after `first`.
+    std::string list_loops(std::string first, std::string_view directive, std::string_view last_argument,
+                           const Path& path) const {
         for (const Site& site : path)
-            if (nest_at(site).can_name(loop_at(site))) places += fmt::format(", {}({})", directive, spell(site));
-        return places;
+            if (nest_at(site).can_name(loop_at(site)))
+                first += fmt::format(", {}({}{})", directive, spell(site), last_argument);
+        return first;
+    }
+
+    std::string list_places(std::string_view directive, const Path& path) const {
+        return list_loops(fmt::format("{}_root()", directive.substr(0, directive.rfind("_at"))), directive, "", path);
     }
 
     /// The nests of `host` whose loops the path enters, and how many loops are around each.
@@ -102,7 +95,8 @@ private:
             const std::optional<size_t> position = nest->position_of(directive.loops[0].name);
             if (!position) continue;
             // A consumer may have settled further out than the loop that both name.
-            const size_t inside = settle(*nest, *position);
+            const size_t inside = directive.kind == DirectiveKind::Stage ? depth_of_stage(*nest, *position, directive)
+                                                                         : nest->depth_at(*position);
             const size_t depth = start + inside;
             if (depth <= path.size() && (inside == 0 || path[depth - 1] == nest->loops[inside - 1].site)) return depth;
         }
@@ -168,7 +162,11 @@ private:
         if (lacking == nullptr) note_use(error, func, user);
         error.fix(fmt::format("{}these places are around all its uses: {}",
                               closest.empty() ? "" : "did you mean `" + closest + "`? Otherwise, ",
-                              list_places("compute_at", places_around(uses_[func]))));
+                              compute.kind == DirectiveKind::Stage
+                                  ? list_loops("in().compute_root()", "stage",
+                                               fmt::format(", {}", memory_names[static_cast<int>(*compute.memory)]),
+                                               places_around(uses_[func]))
+                                  : list_places("compute_at", places_around(uses_[func]))));
         return false;
     }
 
@@ -233,7 +231,7 @@ private:
             for (size_t position = innermost.position + 1; position-- > 0;) {
                 const auto matters = [&](size_t root) { return roots.contains(root); };
                 if (is_shared || std::ranges::any_of(nest.axes[nest.loops[position].axis].roots, matters))
-                    return prefix(path, std::min(start + settle(nest, position), path.size()));
+                    return prefix(path, std::min(start + nest.depth_at(position), path.size()));
             }
             path.resize(start);
         }

@@ -6,6 +6,7 @@
 #include "schedule/nesting.hpp"
 #include "schedule/placement.hpp"
 #include "schedule/prefetches.hpp"
+#include "schedule/stages.hpp"
 
 #include <algorithm>
 #include <fmt/format.h>
@@ -17,6 +18,7 @@ namespace {
 struct Written {
     std::vector<std::vector<const Directive*>> loop_directives; ///< by definition
     std::set<size_t> factored;                                  ///< the definitions that had an rfactor
+    const Directive* wrapper = nullptr;                         ///< the `in` or `stage` that made it
     const Directive* needs_storage = nullptr;                   ///< the first that an inlined func cannot take
 };
 
@@ -58,6 +60,8 @@ public:
         const auto paths = place_funcs(schedule_, placements_, variables_, diagnostics_);
         if (failed() || !check_merged_places(schedule_, merges_, paths, diagnostics_)) return std::nullopt;
         share_contents(schedule_);
+        for (const Directive* stage : written_tiles_) place_written_tile(schedule_, *stage, diagnostics_);
+        for (const FuncId func : schedule_.order) find_tile(func);
         for (const FuncId func : schedule_.order)
             for (const Path& path : paths[func]) check_nesting(schedule_, func, path, device_, diagnostics_);
         check_prefetches(pipeline_, schedule_, paths, diagnostics_);
@@ -78,7 +82,7 @@ private:
                        fmt::format("{} needs the cuda target", directive.memory ? "shared memory" : syntax.name))
                 .fix(fmt::format("move it into `schedule {} for cuda`", pipeline_.name));
         else if (directive.kind == DirectiveKind::In || directive.kind == DirectiveKind::CloneIn)
-            return false;
+            return true;
         else if (!in_use_.contains(directive.subject.func) && !func.is_input())
             diagnostics_
                 .warning("schedule-unused", directive.origin,
@@ -94,6 +98,10 @@ private:
         const FuncId func = directive.subject.func;
         const size_t definition = directive.subject.definition();
         Written& written = written_[func];
+        if (directive.copies()) return file_wrapper(directive);
+        if (written.wrapper != nullptr && written.wrapper->kind == Stage &&
+            !suits_stage(directive, *written.wrapper, pipeline_.funcs[func], diagnostics_))
+            return;
         switch (directive.kind) {
         case ComputeRoot:
         case ComputeAt:
@@ -115,6 +123,38 @@ private:
                                         schedule_.of[func].storage, diagnostics_);
         }
         if (written.needs_storage == nullptr) written.needs_storage = &directive;
+    }
+
+    void file_wrapper(const Directive& directive) {
+        const FuncId func = directive.result.func;
+        if (directive.kind != DirectiveKind::CloneIn) written_[func].wrapper = &directive;
+        if (directive.kind != DirectiveKind::Stage) return;
+        placements_[func].compute = schedule_.of[func].storage.store_in = &directive;
+        if (!directive.writes_back) return;
+        written_tiles_.push_back(&directive);
+        in_use_.insert(func);
+    }
+
+    void find_tile(FuncId id) {
+        FuncSchedule& func = schedule_.of[id];
+        const auto& [compute, store, hoist] = placements_[id];
+        const auto is_shared = [](const Loop& loop) {
+            return loop.contents.sharers > 1 || !loop.contents.inside.empty();
+        };
+        const auto is_merged = [&](const Directive* merge) {
+            return merge->subject.func == id || merge->funcs[0].func == id;
+        };
+        func.is_tile = written_[id].wrapper != nullptr && compute != nullptr && !compute->funcs.empty() &&
+                       store == nullptr && hoist == nullptr && func.storage.folds.empty() &&
+                       written_[id].loop_directives[0].empty() &&
+                       std::ranges::none_of(func.nests[0].loops, is_shared) && std::ranges::none_of(merges_, is_merged);
+        if (func.storage.multibuffer != nullptr && !func.is_tile)
+            diagnostics_
+                .error("multibuffer", func.storage.multibuffer->origin,
+                       fmt::format("`{}` is not a tile that the compiler copies, so it cannot be loaded ahead",
+                                   pipeline_.funcs[id].path))
+                .fix(
+                    "write it on a stage(g, x, memory) that has no loop directives, and nothing computed in its loops");
     }
 
     void decide_storage(FuncId id) {
@@ -186,7 +226,7 @@ private:
     std::set<FuncId> in_use_;
     std::vector<Written> written_;
     std::vector<WrittenPlacement> placements_;
-    std::vector<const Directive*> merges_;
+    std::vector<const Directive*> merges_, written_tiles_;
 };
 
 } // namespace

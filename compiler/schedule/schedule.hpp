@@ -16,6 +16,7 @@ using Step = std::vector<NestId>;
 
 struct FuncSchedule {
     bool is_stored = false;  ///< otherwise it is inlined, an input, or never used
+    bool is_tile = false;    ///< it is a wrapper in a loop, and the schedule leaves its copy to the compiler
     std::vector<Nest> nests; ///< by definition, each after its specializations
     /// In order. Of the funcs that `compute_with` joins, the last has the steps of them all.
     std::vector<Step> steps;

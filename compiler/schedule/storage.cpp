@@ -10,6 +10,7 @@ namespace {
 
 constexpr int64_t largest_alignment = 4096;
 constexpr size_t most_axes = 64;
+constexpr int64_t most_copies = 8;
 
 /// Thrown once the error has been reported.
 struct Refused {};
@@ -28,6 +29,8 @@ public:
         case DirectiveKind::ReorderStorage: reorder(); break;
         case DirectiveKind::SplitStorage: split(n); break;
         case DirectiveKind::StoreIn: storage_.store_in = &directive_; break;
+        case DirectiveKind::Skew: skew(); break;
+        case DirectiveKind::Multibuffer: multibuffer(n); break;
         case DirectiveKind::Stride: storage_.strides[find(0, func_.dimensions)] = n; break;
         default: align(n);
         }
@@ -102,6 +105,20 @@ private:
             part.cuts.push_back({by, is_outer});
             storage_.axes.insert(storage_.axes.begin() + position, std::move(part));
         }
+    }
+
+    void skew() {
+        if (storage_.axes.empty())
+            refuse(directive_.origin.span, fmt::format("`{}` has no dimensions, so it has no rows to pad", func_.path),
+                   "remove the directive");
+        storage_.skew = &directive_;
+    }
+
+    void multibuffer(int64_t copies) {
+        if (copies > most_copies)
+            refuse(directive_.origin.span, fmt::format("a tile may have at most {} copies", most_copies),
+                   "two or three are enough to hide a load");
+        storage_.multibuffer = copies > 1 ? &directive_ : nullptr;
     }
 
     void align(int64_t bytes) {

@@ -42,8 +42,9 @@ void replace_calls(Pipeline& pipeline, Definition& definition, const std::functi
 Wrappers::Wrappers(Pipeline& pipeline, std::span<const Directive> directives, Diagnostics& diagnostics)
     : pipeline_(pipeline), diagnostics_(diagnostics) {
     for (const Directive& directive : directives) {
-        if (directive.kind == DirectiveKind::ComputeRoot || directive.kind == DirectiveKind::ComputeAt)
-            placed_.insert(directive.subject.func);
+        if (directive.kind == DirectiveKind::ComputeRoot || directive.kind == DirectiveKind::ComputeAt ||
+            directive.kind == DirectiveKind::Stage)
+            placed_.insert(directive.result.func);
         if (directive.kind == DirectiveKind::ComputeInline) placed_.erase(directive.subject.func);
     }
 }
@@ -87,9 +88,9 @@ std::set<FuncId> Wrappers::shared_with_others(std::span<const FuncRef> consumers
 }
 
 /// An inlined func on the way is changed too, or copied if others use it.
-bool Wrappers::redirect_consumers(const Directive& directive) {
+bool Wrappers::redirect_consumers(const Directive& directive, std::span<const FuncRef> consumers) {
     const FuncId source = directive.subject.func;
-    const std::set<FuncId> shared = shared_with_others(directive.funcs);
+    const std::set<FuncId> shared = shared_with_others(consumers);
     std::set<FuncId> changed_in_place;
     Routes routes{{directive.result.func, directive.result.func}};
     bool reaches = false;
@@ -102,7 +103,7 @@ bool Wrappers::redirect_consumers(const Directive& directive) {
             Func through = pipeline_.funcs[callee];
             const bool reached_before = std::exchange(reaches, false);
             redirect(pipeline_, through.definitions[0], route);
-            const bool is_consumer = std::ranges::count(directive.funcs, callee, &FuncRef::func) > 0;
+            const bool is_consumer = std::ranges::count(consumers, callee, &FuncRef::func) > 0;
             if (reaches && (is_consumer || !shared.contains(callee))) {
                 pipeline_.funcs[callee] = std::move(through);
                 changed_in_place.insert(callee);
@@ -118,7 +119,9 @@ bool Wrappers::redirect_consumers(const Directive& directive) {
         reaches |= routes[callee] != callee || changed_in_place.contains(callee) || callee == directive.result.func;
         return routes[callee];
     };
-    for (const FuncRef consumer : directive.funcs) {
+    // A stage's tile is for whatever runs in its loop, so one reader is enough.
+    bool is_read = false;
+    for (const FuncRef consumer : consumers) {
         reaches = changed_in_place.contains(consumer.func);
         const bool is_done = reaches || consumer.func == source;
         for (size_t k = 0; k < pipeline_.funcs[consumer.func].definitions.size() && !is_done; ++k) {
@@ -129,16 +132,14 @@ bool Wrappers::redirect_consumers(const Directive& directive) {
                      [&](FuncId callee) { return callee == consumer.func ? callee : route(callee); });
             pipeline_.funcs[consumer.func].definitions[k] = std::move(definition);
         }
-        if (!reaches) {
-            refuse_consumer(directive, consumer);
-            return false;
-        }
-        if (is_inlined(consumer.func)) changed_in_place.insert(consumer.func);
+        if (!reaches && directive.kind != DirectiveKind::Stage) return refuse_consumer(directive, consumer);
+        if (reaches && is_inlined(consumer.func)) changed_in_place.insert(consumer.func);
+        is_read |= reaches;
     }
-    return true;
+    return is_read || refuse_consumer(directive, consumers[0]);
 }
 
-void Wrappers::refuse_consumer(const Directive& directive, FuncRef consumer) {
+bool Wrappers::refuse_consumer(const Directive& directive, FuncRef consumer) {
     const FuncId source = directive.subject.func;
     std::set<FuncId> reaching;
     std::vector<std::string> names;
@@ -157,6 +158,7 @@ void Wrappers::refuse_consumer(const Directive& directive, FuncRef consumer) {
                            definition_name(pipeline_.funcs[consumer.func], consumer.definition()), name))
         .fix(names.empty() ? fmt::format("no other func calls `{}`, so remove the directive", name)
                            : fmt::format("its consumers are: {}", fmt::join(names, ", ")));
+    return false;
 }
 
 void Wrappers::make(const Directive& directive, FuncId source) {
@@ -168,11 +170,12 @@ void Wrappers::make(const Directive& directive, FuncId source) {
     pipeline_.funcs[id] = std::move(copy);
 }
 
-bool Wrappers::add(const Directive& directive) {
+bool Wrappers::add(const Directive& directive, std::span<const FuncRef> consumers) {
     const FuncId source = directive.subject.func;
     const FuncId id = directive.result.func;
     make(directive, source);
-    if (!directive.funcs.empty()) return redirect_consumers(directive);
+    if (directive.writes_back) return true;
+    if (!consumers.empty()) return redirect_consumers(directive, consumers);
 
     for_all_.insert(id);
     for (FuncId consumer = 0; consumer < pipeline_.funcs.size(); ++consumer) {

@@ -1,4 +1,4 @@
-// `in` and `clone_in`: a copy of a func, which some or all of its consumers call instead.
+// `in`, `clone_in` and `stage`: a copy of a func, which some or all of its consumers call instead.
 #pragma once
 
 #include "ir/directive.hpp"
@@ -15,8 +15,9 @@ public:
     /// `directives` are all of the schedule's, which say what is inlined.
     Wrappers(Pipeline& pipeline, std::span<const Directive> directives, Diagnostics& diagnostics);
 
-    /// Fills in the func that the directive returns, and sends calls to it. False if an error was reported.
-    bool add(const Directive& directive);
+    /// Fills in the func that the directive returns, and sends the calls of `consumers` to it, or with none, all calls.
+    /// False if an error was reported.
+    bool add(const Directive& directive, std::span<const FuncRef> consumers);
 
 private:
     /// For each func that one wrapper's consumers call, what they call from now on.
@@ -27,8 +28,8 @@ private:
     bool stands_for(FuncId callee, FuncId source) const;
     std::set<FuncId> shared_with_others(std::span<const FuncRef> consumers) const;
     void make(const Directive& directive, FuncId source);
-    bool redirect_consumers(const Directive& directive);
-    void refuse_consumer(const Directive& directive, FuncRef consumer);
+    bool redirect_consumers(const Directive& directive, std::span<const FuncRef> consumers);
+    bool refuse_consumer(const Directive& directive, FuncRef consumer);
 
     Pipeline& pipeline_;
     Diagnostics& diagnostics_;

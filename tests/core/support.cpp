@@ -85,6 +85,7 @@ private:
     void step(const Free& free) { live_.erase(free.buffer); }
     void step(const Kernel& kernel) { effects_.grids.push_back(values(kernel.grid)); }
     void step(const Prefetch& prefetch) { ++effects_.prefetches[lowered_.buffers[prefetch.load->payload].name]; }
+    void step(const Tile& /*tile*/) {}
     void step(const Shuffle& /*shuffle*/) {}
     void step(const Barrier& /*barrier*/) {}
     void step(const Use& /*use*/) {}
