@@ -26,7 +26,8 @@ void number(Block& block, const std::vector<Expr>& lanes) {
         const bool is_vector = loop != nullptr && loop->kind == LoopKind::Vector;
         if (loop != nullptr && !lanes.empty()) loop->shift_to = {};
         if (is_vector) loop->max_count = std::max<int64_t>(constant_count(*loop).value_or(loop->max_count), 1);
-        if (is_vector || (loop != nullptr && depends_on_any(loop->first, lanes))) count_from_zero(*loop);
+        if (is_vector || (loop != nullptr && (depends_on_any(loop->first, lanes) || depends_on_any(loop->step, lanes))))
+            count_from_zero(*loop);
         for (Block* inner : blocks_in(stmt)) number(*inner, is_vector ? prefixed({loop->variable}, lanes) : lanes);
     }
     if (!per_lane.empty())

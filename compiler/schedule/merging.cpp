@@ -12,10 +12,12 @@ struct Refused {};
 /// Block loops are merged all together or not at all, and so are thread loops. Returns how many loops that makes.
 size_t depth_through(const Nest& nest, size_t position) {
     size_t depth = position + 1;
-    for (const LoopKind kind : {LoopKind::Block, LoopKind::Thread})
-        if (std::ranges::count(std::span(nest.loops).first(depth), kind, &Loop::kind) > 0)
-            for (size_t inner = depth; inner < nest.loops.size(); ++inner)
-                if (nest.loops[inner].kind == kind) depth = inner + 1;
+    for (size_t inner = depth; inner < nest.loops.size(); ++inner) {
+        const LoopKind kind = nest.loops[inner].kind;
+        if ((kind == LoopKind::Block || kind == LoopKind::Thread) &&
+            std::ranges::count(std::span(nest.loops).first(depth), kind, &Loop::kind) > 0)
+            depth = inner + 1;
+    }
     return depth;
 }
 
