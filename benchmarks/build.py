@@ -9,6 +9,7 @@ from pathlib import Path
 
 PACKAGE = Path(__file__).resolve().parent
 ROOT = PACKAGE.parent
+GPU = "sm_80"  # the oldest with cp.async; tests/gpu/assemble.sh names it too
 
 
 @dataclass(frozen=True)
@@ -27,8 +28,9 @@ def link(library: Path, *parts: Path) -> None:
 
 
 def build_ours(name: str, target: str, hlsc: Path, examples: Path, folder: Path) -> Library:
+    gpu = ["-gpu", GPU] if target == "cuda" else []
     start = time.perf_counter()
-    subprocess.run([hlsc, examples / f"{name}.hls", "-target", target, "-o", folder], check=True)
+    subprocess.run([hlsc, examples / f"{name}.hls", "-target", target, *gpu, "-o", folder], check=True)
     library = Library(library_path(folder, name, "hlsc"), time.perf_counter() - start)
     link(library.path, folder / f"{name}.o", hlsc.parent.parent / "lib/libhlsrt.a")
     return library

@@ -1,6 +1,7 @@
 """Where a race runs: how buffers get there and back, and how time is told."""
 
 import ctypes
+import os
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -37,14 +38,17 @@ class Gpu:
 
     def __init__(self) -> None:
         try:
-            self.driver = ctypes.CDLL("libcuda.so.1")
+            self.driver = ctypes.CDLL(os.environ.get("HLS_CUDA_DRIVER") or "libcuda.so.1")  # as the runtime does
         except OSError as error:
             raise BenchmarkError(f"racing on cuda needs a GPU and its driver: {error}") from error
-        self.device, context = ctypes.c_int(), ctypes.c_void_p()
+        self.device, self.primary_context = ctypes.c_int(), ctypes.c_void_p()
         self.call("cuInit", 0)
         self.call("cuDeviceGet", ctypes.byref(self.device), 0)
-        self.call("cuDevicePrimaryCtxRetain", ctypes.byref(context), self.device)
-        self.call("cuCtxSetCurrent", context)
+        self.call("cuDevicePrimaryCtxRetain", ctypes.byref(self.primary_context), self.device)
+        self.call("cuCtxSetCurrent", self.primary_context)
+
+    def has_clock(self) -> bool:
+        return hasattr(self.driver, "cuEventElapsedTime")  # the simulator has none
 
     def call(self, function: str, *arguments: object) -> None:
         if status := self.driver[function](*arguments):
@@ -58,6 +62,7 @@ class Gpu:
     def prepare(self, pipeline: Pipeline) -> None:
         """Halide makes a context of its own. hlsc's runtime uses the current one, so that both share the buffers."""
         if pipeline.side != "halide":
+            self.call("cuCtxSetCurrent", self.primary_context)  # not the one that an earlier job's Halide made
             return
         context = ctypes.c_void_p()
         pipeline.check(pipeline.library.halide_cuda_acquire_context(None, ctypes.byref(context), True))

@@ -14,6 +14,8 @@ from benchmarks.jobs import Array
 ALIGNMENT = 128  # that of Halide's own buffers
 TYPE_CODES = {"i": 0, "u": 1, "f": 2}
 
+Call = Callable[[], None]
+
 
 class BenchmarkError(Exception):
     pass
@@ -44,6 +46,8 @@ class Buffer:
     """Dense memory that both sides use, each through a descriptor of its own."""
 
     def __init__(self, dtype: DTypeLike, extents: tuple[int, ...], mins: tuple[int, ...] = ()) -> None:
+        if min(extents) < 1:
+            raise BenchmarkError("the size is too small for this job")
         size = math.prod(extents) * np.dtype(dtype).itemsize
         block = np.empty(size + ALIGNMENT, np.uint8)
         start = -block.ctypes.data % ALIGNMENT
@@ -57,6 +61,9 @@ class Buffer:
     def describe(self) -> Descriptor:
         code, bits = TYPE_CODES[self.array.dtype.kind], 8 * self.array.itemsize
         return Descriptor(0, None, self.array.ctypes.data, 0, code, bits, 1, len(self.dims), self.dims)
+
+
+Value = Buffer | np.generic
 
 
 class Pipeline:
@@ -81,7 +88,7 @@ class Pipeline:
             self.check(wrap(None, pointer, buffer.device))
         return pointer
 
-    def bind(self, arguments: list[Buffer | np.generic]) -> Callable[[], None]:
+    def bind(self, arguments: list[Value]) -> Call:
         """The call with these arguments, ready to repeat."""
         function = self.library[self.name]
         values = [

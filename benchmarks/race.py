@@ -1,19 +1,24 @@
-"""One job at one size: checks that the two sides agree, then times them in turn."""
+"""One job at one size: checks the sides' outputs, then times them in turn."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from typing import Protocol
 
 import numpy as np
 
 from benchmarks.jobs import Argument, Array, Input, Output
 from benchmarks.machines import Machine
-from benchmarks.native import BenchmarkError, Buffer, Pipeline
+from benchmarks.native import BenchmarkError, Buffer, Call, Value
 
 SAMPLE_SECONDS = 0.03
 
-Call = Callable[[], None]
+
+class Contestant(Protocol):
+    side: str
+
+    def bind(self, arguments: list[Value]) -> Call: ...
 
 
 @dataclass(frozen=True)
@@ -25,7 +30,7 @@ class Course:
     calls: dict[str, Call]
 
 
-def allocate(argument: Argument) -> Buffer | np.generic:
+def allocate(argument: Argument) -> Value:
     if isinstance(argument, Output):
         return Buffer(argument.dtype, argument.extents, argument.mins)
     if isinstance(argument, Input):
@@ -36,13 +41,13 @@ def allocate(argument: Argument) -> Buffer | np.generic:
 
 
 @contextmanager
-def lay_out(machine: Machine, pipelines: list[Pipeline], arguments: list[Argument]) -> Iterator[Course]:
+def lay_out(machine: Machine, contestants: Sequence[Contestant], arguments: list[Argument]) -> Iterator[Course]:
     values = [allocate(argument) for argument in arguments]
     buffers = [value for value in values if isinstance(value, Buffer)]
     for buffer in buffers:
         machine.upload(buffer)
     outputs = buffers[-sum(isinstance(argument, Output) for argument in arguments) :]
-    yield Course(machine, outputs, {pipeline.side: pipeline.bind(values) for pipeline in pipelines})
+    yield Course(machine, outputs, {contestant.side: contestant.bind(values) for contestant in contestants})
     for buffer in buffers:
         machine.free(buffer)
 
@@ -57,17 +62,21 @@ def results(course: Course, side: str, filler: int) -> list[Array]:
     return [output.array.copy() for output in course.outputs]
 
 
-def check_agreement(course: Course, tolerance: float) -> None:
-    # The fillers differ, so an element that neither side writes is a disagreement.
-    for ours, theirs in zip(results(course, "hlsc", 0xFF), results(course, "halide", 0), strict=True):
+def check(course: Course, side: str, expected: list[Array], source: str, tolerance: float) -> None:
+    for ours, theirs in zip(results(course, side, 0xFF), expected, strict=True):
         limit = tolerance * float(np.abs(theirs).max())
         close = np.abs(ours.astype(np.float64) - theirs) <= limit if tolerance else ours == theirs
         if not close.all():
             first = tuple(int(i) for i in np.unravel_index(close.argmin(), close.shape))
             raise BenchmarkError(
                 f"the outputs differ at {np.count_nonzero(~close)} of {close.size} points; "
-                f"at offset {first[::-1]} hlsc has {ours[first]} and Halide has {theirs[first]}"
+                f"at offset {first[::-1]} {side} has {ours[first]} and {source} has {theirs[first]}"
             )
+
+
+def check_against_halide(course: Course, tolerance: float) -> None:
+    # The fillers differ, so an element that neither side writes is a disagreement.
+    check(course, "hlsc", results(course, "halide", 0), "Halide", tolerance)
 
 
 def sample(machine: Machine, call: Call, repeats: int) -> float:

@@ -7,4 +7,4 @@ def arguments(width: int, height: int) -> list[Argument]:
     return [noise(np.uint16, (width, height), 0, 1 << 12), Output(np.uint16, (width - 2, height - 8))]
 
 
-JOB = Job(arguments, size=(6410, 4810))
+JOB = Job(arguments, sizes=[(6410, 4810)])

@@ -7,4 +7,4 @@ def arguments(width: int, height: int) -> list[Argument]:
     return [noise(np.uint16, (width, height), 0, 1 << 16), Output(np.uint16, (width, height))]
 
 
-JOB = Job(arguments, size=(1536, 2560), large_size=(4608, 7680))
+JOB = Job(arguments, sizes=[(1536, 2560)], gpu_sizes=[(4608, 7680)])

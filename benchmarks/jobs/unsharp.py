@@ -7,4 +7,4 @@ def arguments(width: int, height: int) -> list[Argument]:
     return [noise(np.float32, (width, height, 3), 0.05, 1), Output(np.float32, (width, height, 3))]
 
 
-JOB = Job(arguments, size=(1536, 2560), large_size=(3072, 5120), tolerance=1e-5)
+JOB = Job(arguments, sizes=[(1536, 2560)], gpu_sizes=[(3072, 5120)], tolerance=1e-5)

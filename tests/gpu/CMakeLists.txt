@@ -10,6 +10,9 @@ target_link_libraries(resident_tests PRIVATE hlsc_doctest_main blur_cuda hlsrt $
 target_include_directories(resident_tests PRIVATE ${PROJECT_SOURCE_DIR}/tests)
 target_compile_options(resident_tests PRIVATE -O0)
 
+# benchmarks.sh builds this by hand. The target is for the warnings and the linter.
+add_library(mock_cublas OBJECT mock_cublas.c)
+
 file(GLOB_RECURSE programs CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/tests/*.hls)
 list(FILTER programs INCLUDE REGEX "/programs/[^/]*$")
 foreach(folder ${PROJECT_SOURCE_DIR}/examples ${HLSC_GPU_PROGRAMS})
@@ -44,6 +47,9 @@ add_test(NAME gpu_bundle_builds COMMAND ${CMAKE_COMMAND} --build ${PROJECT_BINAR
 add_test(NAME gpu_bundle_on_simulator COMMAND ${PROJECT_BINARY_DIR}/gpu-bundle/run.sh small)
 add_test(NAME gpu_bundle_sees_faults
     COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/sees_faults.sh ${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR})
+add_test(NAME benchmarks_on_simulator
+    COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/benchmarks.sh ${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR})
+set_tests_properties(benchmarks_on_simulator PROPERTIES SKIP_RETURN_CODE 77)
 set_tests_properties(gpu_bundle_builds PROPERTIES FIXTURES_SETUP gpu_bundle RUN_SERIAL TRUE)
 set_tests_properties(gpu_bundle_on_simulator PROPERTIES
     FIXTURES_REQUIRED gpu_bundle

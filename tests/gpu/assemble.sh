@@ -26,8 +26,11 @@ cp "$source_dir"/benchmarks/*.py benchmarks
 cp "$source_dir"/benchmarks/jobs/*.py benchmarks/jobs
 for job in benchmarks/jobs/[a-z]*.py; do
     job=$(basename "$job" .py)
-    cc -shared -s "$build_dir/tests/gpu/programs/examples-$job/$job/cuda.o" -Wl,--whole-archive \
-        "$build_dir/lib/libhlsrt.a" -Wl,--no-whole-archive -lpthread -ldl -lm -o "contestants/cuda/$job.hlsc.so"
+    # Compiled again, because the tests' objects are for sm_75, which has no cp.async.
+    "$build_dir/bin/hlsc" "$source_dir/examples/$job.hls" -target cuda -gpu sm_80 -arch x86-64-v3 -emit obj -o contestants
+    cc -shared -s "contestants/$job.o" -Wl,--whole-archive "$build_dir/lib/libhlsrt.a" -Wl,--no-whole-archive \
+        -lpthread -ldl -lm -o "contestants/cuda/$job.hlsc.so"
+    rm "contestants/$job.o"
 done
 peers=("$build_dir"/benchmarks/cuda/*.halide.so)
 if [ ${#peers[@]} -gt 0 ]; then

@@ -5,7 +5,8 @@
 #
 #   tests          resident buffers and streams, then each program's cuda code against its cpu code
 #   small          the same at small sizes only, which suits the simulator (HLS_CUDA_DRIVER)
-#   benchmarks     the examples on resident buffers, against Halide if the bundle holds it; needs Python and NumPy
+#   benchmarks     the examples on resident buffers, against Halide if the bundle holds it, cuBLAS if the machine has it,
+#                  and a plain copy; needs Python and NumPy
 #   *check         `small` under that tool of compute-sanitizer
 #
 # If OUT names a folder, the log is also written to gpu-bundle.log in it.
