@@ -57,6 +57,7 @@ struct Lowered {
     std::vector<Buffer> buffers; ///< by BufferId; the buffer parameters come first, in order
     Block body;
     std::vector<Lowered> variants; ///< the same for other strides of the parameters
+    Block outline; ///< for people: the body once its storage is sized, while every loop is still a loop
 
     Graph& graph() const { return *pipeline.graph; }
     /// A buffer for one thread's or task's working values.

@@ -60,6 +60,7 @@ void track_sides(Lowered& lowered, Diagnostics& diagnostics) {
     for_each_stretch(lowered.body, [&](Stmt& stmt, Side side) {
         if (auto* allocate = stmt.as<Allocate>(); allocate != nullptr && is_moved(allocate->buffer)) {
             allocate->memory = Memory::Device;
+            if (allocate->owner == Runner::Host) allocate->reason = "it lives outside a kernel that uses it";
             if (allocate->owner == Runner::Host && allocate->store_in != nullptr && !allocate->wants(Memory::Heap))
                 diagnostics
                     .error("memory-unreachable", allocate->store_in->origin,

@@ -106,6 +106,8 @@ struct Allocate {
     /// Device memory is reached through a Use. The stack gives way to the heap if the extents turn out too large.
     Memory memory = Memory::Heap;
     int64_t shared_offset = 0;
+    int64_t most_bytes = INT64_MAX; ///< of the owner's copy
+    std::string reason;             ///< for the memory, in words. Empty if it is simply what `store_in` asks for.
 
     bool wants(Memory kind) const { return store_in != nullptr && store_in->memory == kind; }
 };

@@ -22,6 +22,15 @@ constexpr int64_t shared_alignment = 16;
 constexpr int64_t largest_fixed_bytes = 1 << 20;
 constexpr int64_t cache_line = 64;
 
+struct Choice {
+    Memory memory;
+    std::string reason;
+};
+
+std::string too_large_for(std::string_view place, int64_t room) {
+    return fmt::format("it may be too large for {}, which takes up to {} bytes", place, room);
+}
+
 class StorageSizer {
 public:
     StorageSizer(const Lowered& lowered, Diagnostics& diagnostics) : lowered_(lowered), diagnostics_(diagnostics) {}
@@ -63,46 +72,61 @@ private:
     }
 
     void size(Allocate& allocate) {
-        const int64_t bytes = fix_extents(allocate);
-        allocate.memory = allocate.owner == Runner::Host    ? on_host(allocate, bytes)
-                          : allocate.owner == Runner::Block ? for_block(allocate, bytes)
-                                                            : for_thread(allocate, bytes);
+        const int64_t bytes = allocate.most_bytes = fix_extents(allocate);
+        Choice choice = allocate.owner == Runner::Host    ? on_host(allocate, bytes)
+                        : allocate.owner == Runner::Block ? for_block(allocate, bytes)
+                                                          : for_thread(allocate, bytes);
+        allocate.memory = choice.memory;
+        allocate.reason = std::move(choice.reason);
         if (allocate.memory != Memory::Shared) return;
         allocate.shared_offset = kernel_->shared_bytes;
         kernel_->shared_bytes += (bytes + shared_alignment - 1) / shared_alignment * shared_alignment;
     }
 
-    Memory on_host(const Allocate& allocate, int64_t bytes) {
+    Choice on_host(const Allocate& allocate, int64_t bytes) {
         if (allocate.wants(Memory::Shared))
             diagnostics_
                 .error("memory-place", allocate.store_in->origin,
                        fmt::format("`{}` is not computed inside a kernel, so it cannot be in shared memory",
                                    name_of(allocate)))
                 .fix("place it at one of a kernel's block loops");
-        if (allocate.wants(Memory::Register) && fits(allocate, bytes, usual_stack_bytes)) return Memory::Register;
+        if (allocate.wants(Memory::Register) && fits(allocate, bytes, usual_stack_bytes)) return {Memory::Register};
+        if (allocate.wants(Memory::Heap)) return {Memory::Heap};
+        const bool is_asked = allocate.wants(Memory::Stack);
         // One with no small bound takes the stack in the calls where it turns out to fit.
-        const bool is_tried =
-            allocate.wants(Memory::Stack) && (bytes <= largest_stack_bytes || bytes > largest_fixed_bytes);
+        const bool is_tried = is_asked && bytes > largest_fixed_bytes;
+        const int64_t room = is_asked ? largest_stack_bytes : usual_stack_bytes;
+        if (bytes > room && !is_tried) return {Memory::Heap, too_large_for("the stack", room)};
         int64_t in_use = std::min(bytes, largest_stack_bytes);
         for (const auto& [buffer, size] : on_stack_) in_use += size;
-        if (allocate.wants(Memory::Heap) || (bytes > usual_stack_bytes && !is_tried) || in_use > whole_stack_bytes)
-            return Memory::Heap;
+        if (in_use > whole_stack_bytes)
+            return {Memory::Heap, fmt::format("with it, the stack would hold more than {} bytes", whole_stack_bytes)};
         on_stack_[allocate.buffer] = std::min(bytes, largest_stack_bytes);
-        return Memory::Stack;
+        if (is_tried)
+            return {Memory::Stack, fmt::format("a call in which it needs more than {} bytes takes the heap", room)};
+        return {Memory::Stack, is_asked ? "" : fmt::format("it fits the stack, which takes up to {} bytes", room)};
     }
 
-    Memory for_block(const Allocate& allocate, int64_t bytes) {
+    Choice for_block(const Allocate& allocate, int64_t bytes) {
         const int64_t room = shared_memory_bytes - kernel_->shared_bytes;
-        return !allocate.wants(Memory::Heap) && fits(allocate, bytes, room) ? Memory::Shared : Memory::Device;
+        if (allocate.wants(Memory::Heap)) return {Memory::Device};
+        if (!fits(allocate, bytes, room)) return {Memory::Device, too_large_for("the free shared memory", room)};
+        if (allocate.wants(Memory::Shared)) return {Memory::Shared};
+        return {Memory::Shared,
+                fmt::format("a block's threads share it, and it fits the {} bytes that are free", room)};
     }
 
-    Memory for_thread(const Allocate& allocate, int64_t bytes) {
-        if (allocate.wants(Memory::Heap)) return Memory::Device;
+    Choice for_thread(const Allocate& allocate, int64_t bytes) {
+        if (allocate.wants(Memory::Heap)) return {Memory::Device};
         // Storage that a block's threads each hold a part of has no other place to go.
-        if (allocate.memory == Memory::Register || allocate.wants(Memory::Register))
-            return fits(allocate, bytes, largest_thread_bytes) ? Memory::Register : Memory::Device;
-        return bytes <= (allocate.wants(Memory::Stack) ? largest_thread_bytes : usual_thread_bytes) ? Memory::Stack
-                                                                                                    : Memory::Device;
+        const bool is_shared_out = allocate.memory == Memory::Register;
+        const bool in_registers = is_shared_out || allocate.wants(Memory::Register);
+        const bool is_asked = allocate.wants(Memory::Stack);
+        const int64_t room = in_registers || is_asked ? largest_thread_bytes : usual_thread_bytes;
+        if (in_registers ? !fits(allocate, bytes, room) : bytes > room)
+            return {Memory::Device, too_large_for("a thread's own memory", room)};
+        if (in_registers) return {Memory::Register, is_shared_out ? "each point has one thread that owns it" : ""};
+        return {Memory::Stack, is_asked ? "" : fmt::format("one thread uses it, and may keep up to {} bytes", room)};
     }
 
     /// Reports it if not, where the schedule asked for the memory.
@@ -135,6 +159,7 @@ void size_storage(Lowered& lowered, Diagnostics& diagnostics) {
     StorageSizer sizer(lowered, diagnostics);
     sizer.size(lowered.body, true);
     sizer.size(lowered.body, false);
+    lowered.outline = lowered.body;
 }
 
 } // namespace hlsc
