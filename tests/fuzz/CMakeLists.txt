@@ -1,5 +1,6 @@
 add_executable(hlsc_fuzz algorithms.cpp check.cpp draft.cpp edits.cpp expressions.cpp loops.cpp main.cpp merges.cpp
-    nests.cpp new_funcs.cpp parameters.cpp places.cpp schedules.cpp shrink.cpp storage.cpp text.cpp updates.cpp)
+    near_misses.cpp nests.cpp new_funcs.cpp parameters.cpp places.cpp schedules.cpp shrink.cpp stages.cpp storage.cpp
+    text.cpp updates.cpp written_stages.cpp)
 target_link_libraries(hlsc_fuzz PRIVATE hlsc_tools)
 target_compile_options(hlsc_fuzz PRIVATE -O0) # it spends its time in the libraries
 add_dependencies(hlsc_fuzz hlssim)

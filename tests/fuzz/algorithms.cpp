@@ -28,14 +28,16 @@ public:
             style_.oddness = 0;
         }
         style_.calls_externs = random.one_in(7);
+        if (random.one_in(5)) lean_to_products();
+        has_near_misses_ = !style_.is_local && !style_.has_products && random.one_in(3);
     }
 
     AlgorithmSketch write() {
         add_input("a", style_.rank);
         add_requirements();
-        if (style_.uses_ranges || random_.one_in(2)) add_boundary(0);
-        if (random_.one_in(3)) add_input("b", draw_rank());
-        for (int64_t left = random_.between(1, 5); left > 0;) {
+        if (style_.uses_ranges || random_.one_in(style_.has_products ? 6 : 2)) add_boundary(0);
+        if (style_.has_products ? !random_.one_in(4) : random_.one_in(3)) add_input("b", draw_rank());
+        for (int64_t left = random_.between(1, style_.has_products ? 2 : 5); left > 0;) {
             const int64_t siblings = left > 1 && random_.one_in(7) ? std::min<int64_t>(random_.between(2, 3), left) : 1;
             left -= siblings;
             const size_t rank = draw_rank();
@@ -47,10 +49,19 @@ public:
             inputs_.push_back(removable({scalar, ", "}));
         return {sequence({removable({style_.calls_externs ? externs : ""}), "algorithm fuzzed(", sequence(inputs_),
                           ")\n    -> (", sequence(outputs_), ") {\n", sequence(statements_), "}\n"}),
-                funcs_, style_.stencil_rank < 2};
+                funcs_, style_.stencil_rank < 2 && !style_.has_products, style_.has_products};
     }
 
 private:
+    /// Plain reads of whole words are what the widest copies take.
+    void lean_to_products() {
+        style_ = {.type = random_.one_in(4) ? style_.type : random_.pick(std::array{types::f32, types::i32}),
+                  .rank = random_.one_in(6) ? size_t{1} : 2,
+                  .oddness = random_.one_in(8) ? 10 : 0,
+                  .stencil_rank = random_.one_in(4) ? size_t{2} : 0,
+                  .has_products = true};
+    }
+
     size_t draw_rank() { return !style_.is_local && random_.one_in(6) ? random_.index(style_.rank + 1) : style_.rank; }
     Type draw_type() { return random_.one_in(4) ? random_.pick(types::all) : style_.type; }
     std::string next_name() const { return fmt::format("f{}", funcs_.size()); }
@@ -67,10 +78,12 @@ private:
         for (size_t d = 0; d < style_.rank; ++d) {
             const std::string range = "a." + dimension_names[d];
             const std::string near = style_.is_local ? "" : fmt::format(" && abs(f32({}.min)) < 20.0", range);
-            statements_.push_back(removable({fmt::format("    require f32({}.extent) < {}.0{}, \"small\";\n", range,
-                                                         longest[style_.rank - 1][d], near)}));
+            statements_.push_back(
+                removable({fmt::format("    require f32({}.extent) < {}.0{}, \"small\";\n", range,
+                                       style_.has_products ? 70 : longest[style_.rank - 1][d], near)}));
         }
-        if (random_.one_in(8)) statements_.push_back(removable({"    require a.x.extent <= 16, \"known\";\n"}));
+        if (!style_.has_products && random_.one_in(8))
+            statements_.push_back(removable({"    require a.x.extent <= 16, \"known\";\n"}));
     }
 
     void add_boundary(size_t inner) {
@@ -96,8 +109,10 @@ private:
         func.is_output = is_last || random_.one_in(8);
         func.is_sibling = elders > 0;
         if (!func.is_output && random_.one_in(6)) func.types.push_back(draw_type());
-        const bool is_reduction = random_.one_in(2 * update_odds_);
-        const bool has_updates = is_reduction || random_.one_in(update_odds_);
+        const bool is_product = style_.has_products && !had_product_ && (is_last || !random_.one_in(3));
+        had_product_ |= is_product;
+        const bool is_reduction = style_.has_products ? is_product : random_.one_in(2 * update_odds_);
+        const bool has_updates = is_reduction || (!style_.has_products && random_.one_in(update_odds_));
         const bool is_approx =
             has_updates && func.types.size() == 1 && random_.one_in(func.types[0].is_float() ? 2 : 12);
         if (is_approx && !func.types[0].is_float())
@@ -108,7 +123,8 @@ private:
             sequence({"    ", removable({is_approx ? "approx " : ""}), "func ", func.name, "(", dimension_list(rank),
                       ") = ", is_reduction ? writer.reduction_body() : writer.plain_body(), ";\n"});
         if (has_updates && !is_reduction) statement.parts.push_back(writer.update());
-        if (has_updates && random_.one_in(2 * update_odds_)) statement.parts.push_back(writer.update());
+        if (has_updates && !is_product && random_.one_in(2 * update_odds_)) statement.parts.push_back(writer.update());
+        if (has_near_misses_ && is_last && !is_approx && rank > 0) statement.parts.push_back(writer.near_miss());
         statements_.push_back(owned_by(func.name, statement));
         if (func.is_output) declare_output(func, is_last);
         funcs_.push_back(func);
@@ -126,6 +142,7 @@ private:
     Random& random_;
     Style style_;
     int64_t update_odds_;
+    bool has_near_misses_ = false, had_product_ = false;
     std::vector<FuncSketch> funcs_;
     std::vector<Text> inputs_, outputs_, statements_;
 };

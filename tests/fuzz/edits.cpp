@@ -12,11 +12,14 @@ struct Factor {
     std::optional<int64_t> largest;
 };
 
+/// The loops that an edit may pick.
+enum class Among : uint8_t { All, Over, Pure };
+
 /// Applies one directive to a nest. Each returns false if the nest has too few loops for it.
 class Editor {
 public:
-    Editor(ModelNest& nest, size_t size_shift, Random& random)
-        : nest_(nest), loops_(nest.loops), size_shift_(size_shift), random_(random) {}
+    Editor(ModelNest& nest, Among among, const Taste& taste, Random& random)
+        : nest_(nest), loops_(nest.loops), among_(among), taste_(taste), random_(random) {}
 
     bool split() {
         if (!pick(1)) return false;
@@ -133,6 +136,29 @@ public:
         return record(DirectiveKind::GpuBlocks, {picked_.begin(), picked_.end()});
     }
 
+    /// Moves the outermost over loop outside the others, as far as the blocks.
+    bool lift_steps() {
+        const auto steps = std::ranges::find_if(loops_.rbegin(), loops_.rend(), &ModelLoop::is_over);
+        if (steps == loops_.rend() || !steps->has_name()) return false;
+        std::vector<std::string> names;
+        for (auto loop = steps.base(); loop != loops_.end() && loop->has_name() && loop->mark != Mark::Block; ++loop)
+            if (nest_.uses_gpu() || names.size() < 2) names.push_back(loop->name);
+        if (names.empty()) return false;
+        names.push_back(steps->name);
+        arrange(names);
+        return record(DirectiveKind::Reorder, {names.begin(), names.end()});
+    }
+
+    /// Each block takes several tiles in turn.
+    bool stream_tiles() {
+        const auto block = std::ranges::find(loops_, Mark::Block, &ModelLoop::mark);
+        if (block == loops_.end() || !block->has_name()) return false;
+        const std::string name = block->name, step = fresh_name(name + "s");
+        const int64_t count = random_.between(2, 5);
+        divide(name, name, step, {count, count});
+        return record(DirectiveKind::Split, {name, name, step, count});
+    }
+
     bool gpu_single_thread() {
         nest_.single_thread = true;
         return record(DirectiveKind::GpuSingleThread, {});
@@ -162,7 +188,8 @@ private:
     bool pick(size_t count, bool any_way = false) {
         std::vector<std::string> names;
         for (const ModelLoop& loop : loops_)
-            if (loop.has_name() && (any_way || loop.mark == Mark::Serial || random_.one_in(8)))
+            if (loop.has_name() && (among_ == Among::All || loop.is_over == (among_ == Among::Over)) &&
+                (any_way || loop.mark == Mark::Serial || random_.one_in(8)))
                 names.push_back(loop.name);
         if (names.size() < count) return false;
         while (names.size() > count) names.erase(names.begin() + random_.between(0, std::ssize(names) - 1));
@@ -173,9 +200,13 @@ private:
     }
 
     Factor factor() {
+        if (taste_.likes_tiles && !random_.one_in(6)) {
+            const int64_t size = random_.pick(std::array{4, 4, 8, 8, 16});
+            return {replaceable("size", "2", {size}), size};
+        }
         if (random_.one_in(8)) return random_.one_in(2) ? Factor{"n", 6} : Factor{"m", std::nullopt};
         constexpr int64_t sizes[] = {1, 2, 3, 2, 4, 3, 4, 5, 4, 8, 7, 8, 16, 32};
-        const int64_t size = sizes[(random_.index(std::size(sizes)) + size_shift_) % std::size(sizes)];
+        const int64_t size = sizes[(random_.index(std::size(sizes)) + taste_.size_shift) % std::size(sizes)];
         const Text text = replaceable("size", "2", {size});
         return {random_.one_in(40) ? replaceable("size", "2", {"choose(", text, ", 6)"}) : text, size};
     }
@@ -253,7 +284,8 @@ private:
 
     ModelNest& nest_;
     std::vector<ModelLoop>& loops_;
-    size_t size_shift_;
+    Among among_;
+    const Taste& taste_;
     Random& random_;
     std::vector<std::string> picked_;
 };
@@ -289,6 +321,11 @@ public:
     }
 
     void write_whole() {
+        if (taste_.likes_tiles && !random_.one_in(5)) return step_through_tiles();
+        if (nest_.is_near_miss && !random_.one_in(6)) {
+            provoke_collision();
+            if (!random_.one_in(4)) return;
+        }
         if (random_.one_in(2)) allow_collisions();
         const bool is_plain = taste_.likes_warps && !random_.one_in(4);
         if (!is_plain) apply(reshaping_edits, some());
@@ -301,6 +338,30 @@ public:
 
 private:
     int64_t some() { return taste_.is_sparing ? random_.between(0, 1) : random_.pick(std::array{0, 1, 1, 2, 3}); }
+
+    /// The loops of a matrix product, or of a stencil that streams its rows.
+    void step_through_tiles() {
+        const bool is_cuda = taste_.device == Device::Cuda;
+        const bool has_steps = std::ranges::any_of(nest_.loops, &ModelLoop::is_over);
+        if (!is_cuda) apply({{&Editor::tile}}, 1, 1, Among::Pure);
+        if (is_cuda && !outside_.thread)
+            apply({{outside_.block ? &Editor::gpu_threads : &Editor::gpu_tile}}, 1, 8, Among::Pure);
+        if (has_steps) apply({{&Editor::split}}, 1, 8, Among::Over);
+        if (random_.one_in(2)) apply({{has_steps ? &Editor::lift_steps : &Editor::stream_tiles}}, 1, 1);
+        if (random_.one_in(2)) apply(marking_edits, random_.between(1, 2));
+    }
+
+    /// Runs the over loops at once or out of order. A kernel runs the lanes of a vector in turn, so it takes threads.
+    void provoke_collision() {
+        if (random_.one_in(6)) apply({{&Editor::split}}, 1, 1, Among::Over);
+        if (random_.one_in(2)) apply({{&Editor::reorder}}, 1, 8, Among::Over);
+        if (taste_.device == Device::Cuda && !nest_.host && !random_.one_in(4)) {
+            apply({{&Editor::gpu_threads}}, 1, 8, Among::Over);
+            apply({{&Editor::gpu_blocks}}, 1, 8, Among::Pure);
+        } else {
+            apply({{random_.one_in(8) ? &Editor::parallel : &Editor::vectorize}}, 1, 8, Among::Over);
+        }
+    }
 
     void allow_collisions() {
         const bool has_over_loops = std::ranges::any_of(nest_.loops, &ModelLoop::is_over);
@@ -330,11 +391,11 @@ private:
             apply(gpu_edits, random_.between(1, 2));
     }
 
-    void apply(std::span<const Edit> edits, int64_t times, int attempts = 8) {
+    void apply(std::span<const Edit> edits, int64_t times, int attempts = 8, Among among = Among::All) {
         for (; times > 0 && attempts > 0; --attempts) {
             ModelNest edited = nest_;
             edited.breaks_a_rule = false;
-            Editor editor(edited, taste_.size_shift, random_);
+            Editor editor(edited, among, taste_, random_);
             if (!(editor.*random_.pick(edits))() || !is_small(edited, outside_)) continue;
             const bool is_legal = !edited.breaks_a_rule && keeps_result(edited) && nests_well(edited, outside_) &&
                                   keeps_merged_loops(nest_, edited);

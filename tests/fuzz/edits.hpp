@@ -14,6 +14,7 @@ struct Taste {
     bool likes_sliding = false; ///< storage outside the compute loop, and so few parallel loops
     bool likes_host = false;    ///< on cuda: loops on the host, around the kernels or in their place
     bool likes_warps = false;   ///< on cuda: lanes, and registers that they share
+    bool likes_tiles = false;   ///< loops that step through tiles of whole vectors, and stages there
     size_t size_shift = 0;      ///< with the same random numbers, this changes only the factors
 };
 

@@ -43,6 +43,8 @@ Text ExpressionWriter::read(size_t func, Type type, int depth) {
     const std::bitset<3> outer_far = std::exchange(far_, {});
     std::vector<Text> coordinates;
     for (size_t d = 0; d < callee.rank; ++d) coordinates.push_back(coordinate(d, depth));
+    // Every call of one func runs along the same dimension, or its tile would have no constant size.
+    if (!contracted_.empty() && callee.rank > 0) coordinates[func % callee.rank] = contracted_;
     // One box holds all the calls of a func, so it spans the distance between them.
     const std::bitset<3> far = far_in_earlier_calls_[func] |= std::exchange(far_, outer_far);
     double& points = definition_.reads[func];
@@ -256,6 +258,13 @@ Range ExpressionWriter::range(size_t dimension, bool is_window) {
     }
     if (random_.one_in(4)) result.text = replaceable("", result.text.word, {"reverse(", result.text, ")"});
     return result;
+}
+
+Range ExpressionWriter::long_range() {
+    if (random_.one_in(5)) return {"0..8 * n", 48, 24};
+    const int64_t first = random_.pick(std::array{0, 0, 0, 0, -4, 1});
+    const int64_t extent = random_.pick(std::array{16, 24, 32, 32, 36, 37, 48});
+    return {fmt::format("{}..{}", first, first + extent), extent, static_cast<double>(extent)};
 }
 
 } // namespace hlsc::fuzz

@@ -18,6 +18,7 @@ struct Style {
     int enlargements = 3;     ///< how many more coordinates may multiply a region's size
     size_t stencil_rank = 3;  ///< only this many leading coordinates have offsets
     bool calls_externs = false;
+    bool has_products = false; ///< reductions run along whole rows and columns, as in a matrix product
 };
 
 struct Range {
@@ -37,6 +38,9 @@ public:
     /// A variable that coordinates add to those of the dimensions.
     void add_offset(std::string name) { offsets_.push_back(std::move(name)); }
 
+    /// A variable that takes the place of one coordinate in each call.
+    void contract_over(std::string name) { contracted_ = std::move(name); }
+
     /// Reads the latest func and its siblings at least once, so that most funcs are used.
     Text body(Type type);
     /// The same, as a float that is a whole number from -1 to 2, or else just -1 or 1.
@@ -49,6 +53,8 @@ public:
     /// Joins two values without losing much of either.
     Text mix(Type type, Text first, Text second);
     Range range(size_t dimension, bool is_window);
+    /// One that holds several tiles.
+    Range long_range();
 
 private:
     size_t pick_func();
@@ -65,6 +71,7 @@ private:
     std::span<const FuncSketch> funcs_;
     std::vector<std::string> variables_;
     std::vector<std::string> offsets_;
+    std::string contracted_;
     Style& style_;
     DefinitionSketch& definition_;
     Random& random_;

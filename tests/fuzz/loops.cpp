@@ -25,6 +25,7 @@ public:
             const size_t lines_before = draft_.lines.size();
             const std::vector<Branch> branches = branches_of(k);
             if (k == 0 && (draft_.lines.size() > lines_before || merges_.contains({id_, 0}))) first_ = branches;
+            if (k > 0 && points * func_.definitions[k].steps <= draft_.most_steps()) stage_in_update(k, branches);
             Use use{id_, k, {}, points};
             for (const Branch& branch : branches) {
                 const Path own = sites_of(branch, k);
@@ -40,13 +41,20 @@ public:
 private:
     void edit(ModelNest& nest, Effort effort) { add_loop_directives(nest, effort, outside_, draft_.taste, random_); }
 
+    void stage_in_update(size_t k, const std::vector<Branch>& branches) {
+        std::vector<ModelNest> nests;
+        for (const Branch& branch : branches) nests.push_back(branch.nest);
+        write_written_stages(draft_, id_, k, nests, outside_);
+    }
+
     std::vector<Branch> branches_of(size_t k) {
         const std::string subject = draft_.name_of(id_, k);
         if (const auto merged = merges_.find({id_, k}); merged != merges_.end())
             return specialized(merged->second.nest, subject);
         ModelNest nest = first_nest(draft_, id_, k);
         bool is_factored = false;
-        while (k > 0 && random_.one_in(is_factored || func_.factored.contains(k) ? 6 : 3) &&
+        const bool seldom_factors = func_.factored.contains(k) || draft_.taste.likes_tiles;
+        while (k > 0 && random_.one_in(is_factored || seldom_factors ? 6 : 3) &&
                write_rfactor(draft_, id_, k, nest, outside_))
             is_factored = true;
         const bool may_inherit = k > 0 && !is_factored && nest.calls.empty();
@@ -101,6 +109,8 @@ private:
             site.loop = nest.at_depth(depth);
             around.enter(site.loop);
             site.single_thread = nest.single_thread && around.in_kernel();
+            site.has_threads_inside |= std::ranges::any_of(nest.loops | std::views::take(nest.loops.size() - 1 - depth),
+                                                           &ModelLoop::is_threads);
             site.owners.push_back({id_, k, around.in_kernel() || !nest.uses_gpu() ? branch.subject : ""});
             path.push_back(&site);
         }

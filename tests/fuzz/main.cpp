@@ -8,6 +8,7 @@
 #include "tools/files.hpp"
 
 #include <algorithm>
+#include <array>
 #include <charconv>
 #include <chrono>
 #include <utility>
@@ -18,8 +19,9 @@ namespace {
 using Verdict = Outcome::Verdict;
 using Clock = std::chrono::steady_clock;
 
-constexpr const char* usage = "usage: hlsc_fuzz [-target cpu|cuda] [-arch NAME] [-seed N] [-cases N] [-accepted N] "
-                              "[-calls N] [-timeout SECONDS] [-shrink SECONDS] [-o FOLDER] [-show SEED]";
+constexpr const char* usage =
+    "usage: hlsc_fuzz [-target cpu|cuda] [-arch NAME] [-seed N] [-cases N] [-accepted N] "
+    "[-with DIRECTIVE] [-calls N] [-timeout SECONDS] [-shrink SECONDS] [-o FOLDER] [-show SEED]";
 
 class Options {
 public:
@@ -49,19 +51,25 @@ public:
     }
 
 private:
-    std::map<std::string, std::string> values_{
-        {"-target", "cpu"}, {"-arch", "native"}, {"-seed", "1"}, {"-cases", "1000"}, {"-calls", "8"},
-        {"-timeout", "60"}, {"-shrink", "120"},  {"-o", "."},    {"-show", ""},      {"-accepted", ""}};
+    std::map<std::string, std::string> values_{{"-target", "cpu"}, {"-arch", "native"}, {"-seed", "1"},
+                                               {"-cases", "1000"}, {"-calls", "8"},     {"-timeout", "60"},
+                                               {"-shrink", "120"}, {"-o", "."},         {"-show", ""},
+                                               {"-accepted", ""},  {"-with", ""}};
 };
 
 struct Case {
-    Case(uint64_t seed, Device device) {
+    /// It draws until the schedule has the `wanted` directive, unless that is empty.
+    Case(uint64_t seed, Device device, const std::string& wanted) {
         Random random(Random(seed).bits());
-        const AlgorithmSketch algorithm = random_algorithm(random);
-        schedule = random_schedule(algorithm, device, random);
-        program = sequence({algorithm.text, "\n", schedule.text});
+        compute_capability = random.pick(std::array{75, 75, 80, 90});
+        do {
+            const AlgorithmSketch algorithm = random_algorithm(random);
+            schedule = random_schedule(algorithm, device, random);
+            program = sequence({algorithm.text, "\n", schedule.text});
+        } while (!wanted.empty() && to_string(schedule.text).find("." + wanted + "(") == std::string::npos);
     }
 
+    int compute_capability;
     ScheduleSketch schedule;
     Text program;
 };
@@ -72,13 +80,19 @@ std::string as_comment(const std::string& text) {
     return comment + "\n";
 }
 
-/// Takes the advice of a refusal that the schedule expected, or drops the directive. False if it was not expected.
+/// Later lines name a stage, so it moves to a memory that asks less. Empty if the line is not a stage.
+std::string with_plainer_memory(const std::string& line) {
+    if (line.find(".stage(") == std::string::npos) return "";
+    return line.substr(0, line.rfind(' ')) + (line.ends_with("register);\n") ? " stack);\n" : " heap);\n");
+}
+
+/// Takes the advice of a refusal that the schedule expected, or gives up the guess. False if it was not expected.
 bool revise(Text& program, const Outcome& refusal) {
     Text* line = doubted_at(program, refusal.offset);
     if (line == nullptr || std::ranges::count(line->doubts, refusal.kind) == 0) return false;
     const std::string source = to_string(*line);
     const size_t advice = refusal.message.find("write fold_storage(");
-    std::string revised;
+    std::string revised = with_plainer_memory(source);
     if (advice != std::string::npos) {
         const size_t start = refusal.message.find('(', advice);
         revised = source.substr(0, source.find('(')) +
@@ -88,12 +102,17 @@ bool revise(Text& program, const Outcome& refusal) {
     return revised != source;
 }
 
-/// What a case on this device may contain.
-std::vector<std::string> features_on(Device device) {
-    std::vector<std::string> features;
+std::vector<std::string> directives_on(Device device) {
+    std::vector<std::string> names;
     for (const DirectiveSyntax& directive : directive_syntax())
         if (device == Device::Cuda || !(directive.name.starts_with("gpu_") || directive.kind == DirectiveKind::Host))
-            features.emplace_back(directive.name);
+            names.emplace_back(directive.name);
+    return names;
+}
+
+/// What a case on this device may contain.
+std::vector<std::string> features_on(Device device) {
+    std::vector<std::string> features = directives_on(device);
     features.insert(features.end(), {"choose", "approx", "extern"});
     return features;
 }
@@ -106,8 +125,9 @@ public:
           shrinking_time_(options.number("-shrink")) {}
 
     void run_case(uint64_t seed) {
-        Case fuzzed(seed, checks_.target.device);
+        Case fuzzed(seed, checks_.target.device, options_["-with"]);
         checks_.seed = seed;
+        checks_.target.compute_capability = fuzzed.compute_capability;
         Outcome outcome = check(to_string(fuzzed.program), checks_);
         while (outcome.verdict == Verdict::Refused && revise(fuzzed.program, outcome)) {
             ++revisions_[outcome.kind];
@@ -174,9 +194,10 @@ private:
         ++failures_[kind];
         const std::string& target = options_["-target"];
         const std::string path = join_path(options_["-o"], fmt::format("{}-{}.hls", target, checks_.seed));
-        const std::string command =
-            fmt::format("hlsc verify {} -target {}{} -arch {} -seed {} -calls {} -tolerance 0", path, target,
-                        target == "cuda" ? " -simulate" : "", options_["-arch"], checks_.seed, checks_.calls);
+        const std::string gpu =
+            target == "cuda" ? fmt::format(" -simulate -gpu sm_{}", checks_.target.compute_capability) : "";
+        const std::string command = fmt::format("hlsc verify {} -target {}{} -arch {} -seed {} -calls {} -tolerance 0",
+                                                path, target, gpu, options_["-arch"], checks_.seed, checks_.calls);
         const std::string text = as_comment(command + "\n" + outcome.message) + to_string(program);
         make_folder(options_["-o"]);
         OutputFiles files;
@@ -194,8 +215,14 @@ private:
 };
 
 bool run(const Options& options) {
+    const Device device = options.target().device;
+    const std::string& wanted_directive = options["-with"];
+    if (!wanted_directive.empty() && std::ranges::count(directives_on(device), wanted_directive) == 0)
+        fail_usage("-with takes a directive of the target, not '{}'", wanted_directive);
     if (!options["-show"].empty()) {
-        fmt::print("{}", to_string(Case(options.number("-show"), options.target().device).program));
+        const Case shown(options.number("-show"), device, wanted_directive);
+        if (device == Device::Cuda) fmt::print("// -gpu sm_{}\n", shown.compute_capability);
+        fmt::print("{}", to_string(shown.program));
         return true;
     }
     setenv("HLS_CUDA_DRIVER", join_path(library_folder(), "libhlssim.so").c_str(), 0);

@@ -33,7 +33,8 @@ void Surroundings::enter(const ModelLoop& loop) {
     lane |= is_unknown || loop.mark == Mark::Lane;
 }
 
-ModelNest::ModelNest(const DefinitionSketch& definition) : algebra(definition.algebra) {
+ModelNest::ModelNest(const DefinitionSketch& definition)
+    : algebra(definition.algebra), is_near_miss(definition.is_near_miss) {
     for (const LoopSketch& loop : definition.loops) {
         loops.push_back({loop, Mark::Serial, {loops.size()}});
         if (loops.back().has_name()) loops.back().roots = {loop.name};
@@ -55,6 +56,15 @@ size_t ModelNest::merged_depth(size_t depth) const {
             depth = std::max(depth, d + 1);
     }
     return depth;
+}
+
+size_t ModelNest::settled_depth(size_t depth) const {
+    for (const Mark mark : {Mark::Block, Mark::Thread}) {
+        const size_t first = std::ranges::find(loops.rbegin(), loops.rend(), mark, &ModelLoop::mark) - loops.rbegin();
+        const size_t end = loops.end() - std::ranges::find(loops, mark, &ModelLoop::mark);
+        if (first <= depth && depth + 1 < end) return mark == Mark::Block ? end : first;
+    }
+    return depth + 1;
 }
 
 bool keeps_result(const ModelNest& nest) {

@@ -20,6 +20,7 @@ struct ModelLoop : LoopSketch {
     /// Directives cannot name the loops that `vectorize(x, n)` and its like make.
     bool has_name() const { return !name.empty(); }
     bool is_concurrent() const { return mark != Mark::Serial && mark != Mark::Vector && mark != Mark::Unrolled; }
+    bool runs_in_order() const { return mark == Mark::Serial || mark == Mark::Unrolled; }
     bool is_threads() const { return mark == Mark::Thread || mark == Mark::Lane; }
 };
 
@@ -56,6 +57,7 @@ struct ModelNest {
     bool host = false;
     bool will_be_factored = false;
     bool breaks_a_rule = false;
+    bool is_near_miss = false;
 
     int64_t count(Mark mark) const;
     bool uses_gpu() const;
@@ -63,6 +65,8 @@ struct ModelNest {
     const ModelLoop& at_depth(size_t depth) const { return loops[loops.size() - 1 - depth]; }
     /// How many loops are merged if the outermost `depth` are: block loops go together, and so do thread loops.
     size_t merged_depth(size_t depth) const;
+    /// How many loops are around what is placed at the loop with `depth` others outside it.
+    size_t settled_depth(size_t depth) const;
 };
 
 bool keeps_result(const ModelNest& nest);

@@ -32,14 +32,9 @@ std::vector<Consumer> draw_consumers(Draft& draft, const std::vector<Use>& uses)
 }
 
 size_t add_wrapper(Draft& draft, size_t source, bool is_clone) {
-    FuncSketch func = draft.funcs[source];
-    if (!is_clone || func.is_input()) {
-        DefinitionSketch copy{.reads = {{source, 1}}};
-        for (const std::string& name : func.dimensions()) copy.loops.push_back({name});
-        func.definitions = {copy};
-    }
     draft.funcs[source].is_wrapped = true;
-    return draft.add_func("w", func);
+    const bool copies_definitions = is_clone && !draft.funcs[source].is_input();
+    return copies_definitions ? draft.add_func("w", draft.funcs[source]) : draft.add_copy("w", source);
 }
 
 /// Returns the funcs that it names or passes through.

@@ -11,6 +11,8 @@ bool is_at(const Site& site, const Place& place) {
            });
 }
 
+} // namespace
+
 Paths distinct(const Paths& paths) {
     Paths kept;
     std::set<Path> seen;
@@ -19,13 +21,10 @@ Paths distinct(const Paths& paths) {
     return kept;
 }
 
-/// How many of the path's loops are around `place`, or 0 if it is not on the path.
 size_t depth_of(const Place& place, const Path& path) {
     const auto site = std::ranges::find_if(path, [&](const Site* s) { return is_at(*s, place); });
     return site == path.end() ? 0 : site - path.begin() + 1;
 }
-
-} // namespace
 
 Paths paths_of(const std::vector<Use>& uses) {
     Paths paths;

@@ -15,7 +15,8 @@ struct Owner {
 struct Site {
     ModelLoop loop;
     bool single_thread = false;
-    std::vector<Owner> owners; ///< none if no directive can name it
+    std::vector<Owner> owners;       ///< none if no directive can name it
+    bool has_threads_inside = false; ///< in its own nest
 };
 
 /// The loops around something, outermost first.
@@ -46,9 +47,12 @@ struct Use {
     bool is_automatic = false;   ///< the compiler decides where it is, and whether it is inlined
 };
 
+Paths distinct(const Paths& paths);
 Paths paths_of(const std::vector<Use>& uses);
 /// What any of the paths has.
 Surroundings surroundings_of(const Paths& paths);
+/// How many of the path's loops are around `place`, or 0 if it is not on the path.
+size_t depth_of(const Place& place, const Path& path);
 /// Each path as far as `place`, or nothing if one of them does not pass it.
 std::optional<Paths> cut_at(Paths paths, const Place& place);
 bool is_between_thread_loops(const Place& place, const Paths& paths);

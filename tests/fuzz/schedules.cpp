@@ -17,8 +17,7 @@ public:
     void run() {
         for (Group ready = ready_funcs(); !ready.empty(); ready = ready_funcs()) {
             const size_t id = random_.pick(ready);
-            if (is_used(id) && !std::exchange(funcs_[id].had_wrappers_drawn, true) && write_wrappers(draft_, id))
-                continue;
+            if (is_used(id) && write_copies(id)) continue;
             funcs_[id].is_done = true;
             if (is_used(id)) schedule(id, ready);
         }
@@ -26,6 +25,13 @@ public:
 
 private:
     bool is_used(size_t id) const { return funcs_[id].is_output || !funcs_[id].uses.empty(); }
+
+    /// A func has wrappers or stages, and a stage has only stages, which keep its uses inside its loop.
+    bool write_copies(size_t id) {
+        DraftFunc& func = funcs_[id];
+        if (!func.staged_at && !std::exchange(func.had_wrappers_drawn, true) && write_wrappers(draft_, id)) return true;
+        return (!func.is_wrapped || !func.staged_for.empty()) && write_stage(draft_, id);
+    }
 
     /// Those whose callers are all done, so none of them needs another.
     Group ready_funcs() const {
@@ -50,8 +56,7 @@ private:
     bool may_move(size_t id) const {
         double steps = 0;
         for (const DefinitionSketch& definition : funcs_[id].definitions) steps += definition.steps;
-        return !funcs_[id].is_output &&
-               total(id, &Use::points) * steps <= (draft_.taste.device == Device::Cuda ? 300 : 5000);
+        return !funcs_[id].is_output && total(id, &Use::points) * steps <= draft_.most_steps();
     }
 
     bool is_tied_to_host(size_t id) const {
@@ -63,6 +68,7 @@ private:
         const DraftFunc& func = funcs_[id];
         if (func.is_input() || func.is_output) write_layout(draft_, id);
         if (func.is_input()) return write_prefetch(draft_, id, {});
+        if (func.staged_at) return finish_stage(id, func.staged_at->paths);
         // `auto` would cover its wrappers too.
         if (!func.is_wrapped && func.factored.empty() && random_.one_in(func.is_output ? 30 : 14)) return automate(id);
         const bool is_free = func.factored.empty() ? !is_tied_to_host(id) : fits({id}, {{unknown_site()}});
@@ -70,6 +76,19 @@ private:
             random_.one_in(func.definitions.size() > 1 ? 6 : 4))
             return leave_unplaced(id);
         place(with_partners(id, ready));
+    }
+
+    /// With loop directives it is an ordinary func.
+    void finish_stage(size_t id, const Paths& paths) {
+        if (!random_.one_in(6)) return leave_copy_to_compiler(id, paths);
+        write_storage_layout(draft_, id);
+        write_loops(draft_, {id}, paths, total(id, &Use::points));
+    }
+
+    /// Its source is not offered its loops, where it would make an ordinary func of it.
+    void leave_copy_to_compiler(size_t id, const Paths& paths) {
+        write_tile_storage(draft_, id, paths);
+        draft_.add_uses(funcs_[id].definitions[0], {id, 0, paths, total(id, &Use::points)});
     }
 
     const Site* unknown_site() { return &draft_.sites.emplace_back(Site{{{}, Mark::Unknown}}); }
@@ -108,7 +127,8 @@ private:
         const bool is_careless = draft_.breaks_a_rule();
         for (size_t other = 0; other < funcs_.size() && group.size() < 3 && !is_tied_to_host(id); ++other) {
             DraftFunc& func = funcs_[other];
-            if (func.is_done || func.is_input() || !is_used(other) || is_tied_to_host(other)) continue;
+            if (func.is_done || func.is_input() || func.staged_at || !is_used(other) || is_tied_to_host(other))
+                continue;
             if ((!is_careless && std::ranges::count(ready, other) == 0) || random_.one_in(4)) continue;
             func.is_done = true;
             group.push_back(other);
@@ -125,13 +145,12 @@ private:
                 const auto& [func, definition, loop] = *level.place;
                 draft_.write(id, {DirectiveKind::ComputeAt, {draft_.name_of(func, definition.value_or(0)), loop}});
                 points = std::max(points, total(id, &Use::points));
-                // Such a place is really outside those loops, which the model does not follow.
-                if (is_between_thread_loops(*level.place, paths_of(funcs_[id].uses)))
-                    draft_.sketch.excuses.insert(
-                        {"compute-place", "hoist-place", "store-place", "prefetch", "loop-nesting"});
+                draft_.excuse_place_between_threads(*level.place, paths_of(funcs_[id].uses));
             } else if (!funcs_[id].is_output || random_.one_in(8)) {
                 draft_.write(id, {DirectiveKind::ComputeRoot, {}});
             }
+            if (level.place && group.size() == 1 && funcs_[id].is_copy && random_.one_in(2))
+                return leave_copy_to_compiler(id, level.paths);
             if (!funcs_[id].is_output) write_storage(draft_, id, level.paths);
             write_prefetch(draft_, id, level);
         }
@@ -162,6 +181,7 @@ private:
     /// On the GPU some places matter more than their share.
     bool is_favoured(const Level& level) const {
         const Surroundings around = surroundings_of(level.paths);
+        if (draft_.taste.likes_tiles) return around.in_kernel();
         if (draft_.taste.likes_warps) return around.in_kernel() && !around.lane;
         return draft_.taste.likes_host && !around.in_kernel();
     }

@@ -34,6 +34,8 @@ struct DefinitionSketch {
     double steps = 1; ///< roughly how many times it runs for one point
     Algebra algebra = Algebra::None;
     bool calls_extern = false;
+    bool is_near_miss = false;    ///< its steps only just miss each other, or only just meet
+    bool hides_collision = false; ///< its loops claim more freedom than they may have
 };
 
 struct FuncSketch {
@@ -57,6 +59,7 @@ struct AlgorithmSketch {
     Text text;
     std::vector<FuncSketch> funcs; ///< producers first
     bool is_aligned = false;       ///< points mostly read only their own row
+    bool has_products = false;     ///< reductions run along whole rows and columns, as in a matrix product
 };
 
 /// Its name is `fuzzed`. It has the scalars `k` in `-3..=3`, `n` in `0..=6`, `m` of any i32, `scale` and `fast`.

@@ -9,7 +9,7 @@ namespace {
 
 bool is_anything(const ModelLoop&) { return true; }
 bool is_shareable(const ModelLoop& loop) { return !loop.is_concurrent(); }
-bool runs_in_order(const ModelLoop& loop) { return loop.mark == Mark::Serial || loop.mark == Mark::Unrolled; }
+bool runs_in_order(const ModelLoop& loop) { return loop.runs_in_order(); }
 
 class StorageWriter {
 public:
@@ -25,12 +25,34 @@ public:
         if (!axes_.empty() && !computed_[0].empty() && (slides ? !random_.one_in(3) : random_.one_in(6))) fold();
         if (random_.one_in(is_cuda ? 2 : 4))
             move_out(DirectiveKind::HoistStorage, DirectiveKind::HoistStorageRoot, runs_in_order);
-        for (int odds = 4; !axes_.empty() && random_.one_in(odds); odds = 2) lay_out();
+        write_layout();
+        write_memory();
+    }
+
+    void write_tile() {
+        write_layout();
+        if (!draft_.funcs[id_].staged_at) write_memory();
+        const bool has_next_tile = computed_[0].back()->loop.runs_in_order();
+        if (random_.one_in(has_next_tile ? 2 : 16))
+            draft_.guess(id_, {DirectiveKind::Multibuffer, {random_.pick(std::array{2, 2, 2, 2, 3, 3, 4, 1})}},
+                         {"multibuffer"});
+    }
+
+    void write_layout() {
+        if (axes_.empty()) return;
+        for (int odds = 4; random_.one_in(odds); odds = 2) lay_out();
+        if (!random_.one_in(draft_.funcs[id_].is_copy ? 5 : 10)) return;
+        Call skew{DirectiveKind::Skew, {}};
+        if (random_.one_in(2)) skew.arguments.emplace_back(random_.pick(std::array{1, 1, 2, 3, 4, 4, 8}));
+        draft_.write(id_, skew);
+    }
+
+private:
+    void write_memory() {
         const Surroundings around = surroundings_of(stored_);
         if (random_.one_in(!around.in_kernel() ? 6 : draft_.taste.likes_warps ? 1 : 2)) pick_memory(around);
     }
 
-private:
     void move_out(DirectiveKind at, DirectiveKind at_root, bool (*may_cross)(const ModelLoop&)) {
         std::vector<Level> levels = levels_around(stored_, draft_.breaks_a_rule() ? is_anything : may_cross);
         // One that stays where it is does little.
@@ -70,18 +92,15 @@ private:
         const bool is_on_chip = around.in_kernel() && draft_.taste.device == Device::Cuda;
         const bool is_for_warps = is_on_chip && draft_.taste.likes_warps && !random_.one_in(3);
         const std::string memory = is_for_warps ? "register" : memories[random_.index(is_on_chip ? 6 : 3)];
-        std::vector<std::string> doubts;
-        if (memory == "register" || memory == "shared") doubts.emplace_back("memory-size");
-        if (memory == "shared") doubts.emplace_back("memory-place");
-        if (draft_.taste.device == Device::Cuda && (memory == "register" || memory == "stack"))
-            doubts.insert(doubts.end(), {"memory-size", "memory-unreachable", "register-owner"});
+        std::vector<std::string> doubts = doubts_about(memory, draft_.taste.device);
+        if (memory == "shared" && draft_.funcs[id_].is_copy) doubts.emplace_back("stage-place");
         draft_.guess(id_, {DirectiveKind::StoreIn, {memory}}, doubts);
     }
 
     Draft& draft_;
     Random& random_;
     size_t id_;
-    const Paths& computed_;
+    Paths computed_;
     Paths stored_;
     std::vector<std::string> axes_;
 };
@@ -96,8 +115,22 @@ std::vector<Text> shuffled_names(std::vector<std::string> names, Random& random)
 
 void write_storage(Draft& draft, size_t func, const Paths& paths) { StorageWriter(draft, func, paths).write(); }
 
+void write_tile_storage(Draft& draft, size_t func, const Paths& paths) {
+    StorageWriter(draft, func, paths).write_tile();
+}
+
+void write_storage_layout(Draft& draft, size_t func) { StorageWriter(draft, func, {}).write_layout(); }
+
+std::vector<std::string> doubts_about(const std::string& memory, Device device) {
+    if (memory == "shared") return {"memory-size", "memory-place"};
+    if (memory != "heap" && device == Device::Cuda) return {"memory-size", "memory-unreachable", "register-owner"};
+    if (memory == "register") return {"memory-size"};
+    return {};
+}
+
 void write_prefetch(Draft& draft, size_t func, const Level& computed) {
     Random& random = draft.random;
+    if (draft.funcs[func].has_unsure_uses) return;
     if (draft.funcs[func].uses.empty() || surroundings_of(computed.paths).in_kernel() || !random.one_in(9)) return;
     const Use use = random.pick(draft.funcs[func].uses);
     const Path path = random.pick(use.paths);

@@ -6,10 +6,6 @@
 namespace hlsc::fuzz {
 namespace {
 
-Text tuple_or_value(const std::vector<Text>& values) {
-    return values.size() == 1 ? values[0] : sequence({"(", listed(values), ")"});
-}
-
 /// Whether a sum over these loops, of terms from -1 to 2, stays among the numbers that `type` has every half of.
 bool sums_exactly(Type type, const DefinitionSketch& update) {
     int64_t steps = 1;
@@ -154,6 +150,10 @@ private:
 
 } // namespace
 
+Text tuple_or_value(const std::vector<Text>& values) {
+    return values.size() == 1 ? values[0] : sequence({"(", listed(values), ")"});
+}
+
 DefinitionSketch pure_definition(size_t rank) {
     DefinitionSketch definition;
     for (size_t d = 0; d < rank; ++d) definition.loops.push_back({dimension_names[d]});
@@ -177,12 +177,17 @@ Text FuncWriter::reduction_body() {
     std::vector<Text> over;
     for (const char* name : {"u", "v"}) {
         const bool is_window = style.is_local || !over.empty() || (func.rank >= style.rank && !random.one_in(4));
-        const Range range = expressions.range(std::min(func.rank, style.rank - 1), is_window);
-        expressions.add_offset(name);
+        const bool contracts = style.has_products && over.empty();
+        const Range range =
+            contracts ? expressions.long_range() : expressions.range(std::min(func.rank, style.rank - 1), is_window);
+        if (contracts)
+            expressions.contract_over(name);
+        else
+            expressions.add_offset(name);
         update.loops.insert(update.loops.begin() + std::ssize(over), {name, Freedom::InOrder, range.extent, true});
         update.steps *= range.usual_extent;
         over.push_back(sequence({name, " in ", range.text}));
-        if (!random.one_in(3)) break;
+        if (!random.one_in(contracts ? 8 : 3)) break;
     }
     func.types.assign(finds_place ? over.size() : 0, types::i32);
     func.types.push_back(type);

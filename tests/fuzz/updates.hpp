@@ -6,6 +6,7 @@
 namespace hlsc::fuzz {
 
 DefinitionSketch pure_definition(size_t rank);
+Text tuple_or_value(const std::vector<Text>& values);
 
 /// Each method writes a definition, and notes it in `func`, which starts with one that reads nothing.
 struct FuncWriter {
@@ -20,6 +21,8 @@ struct FuncWriter {
     /// A func whose whole body is a reduction has it as an update.
     Text reduction_body();
     Text update();
+    /// An update whose steps are one element from colliding, on either side.
+    Text near_miss();
 };
 
 } // namespace hlsc::fuzz
