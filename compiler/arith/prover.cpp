@@ -48,6 +48,19 @@ std::vector<Expr> split_minima(Expr e) {
     return parts;
 }
 
+std::vector<Expr> split_signs(Expr e) {
+    std::vector<Expr> parts;
+    for (const Expr part : split_minima(e)) {
+        const Expr quotient = part->base;
+        const int64_t divisor = quotient->op == Op::Div ? as_integer(quotient[1]).value_or(0) : 0;
+        if (divisor <= 0 || divisor > largest_scale || std::abs(constant_of(part)) > INT32_MAX)
+            parts.push_back(part);
+        else
+            std::ranges::copy(split_signs(quotient[0] + constant_of(part) * divisor), std::back_inserter(parts));
+    }
+    return parts;
+}
+
 void Prover::assume_non_negative(Expr e) {
     for (const Expr part : split_minima(e)) {
         const auto same = std::ranges::find(facts_, base_of(part), base_of);

@@ -27,5 +27,7 @@ private:
 
 /// Expressions that are all non-negative exactly when `e` is, with its minima taken apart.
 std::vector<Expr> split_minima(Expr e);
+/// The same, with the minima inside a lone quotient too. Only the signs of the results mean anything.
+std::vector<Expr> split_signs(Expr e);
 
 } // namespace hlsc

@@ -9,6 +9,7 @@
 #include "codegen/arithmetic.hpp"
 #include "lower/lowered.hpp"
 
+#include <array>
 #include <map>
 
 namespace hlsc {
@@ -74,7 +75,7 @@ private:
 
     struct Known {
         Value* value;
-        int epoch; ///< a value that reads memory holds only until the next
+        int64_t time; ///< a value that reads memory holds only until that may have changed
     };
 
     struct Release {
@@ -98,6 +99,8 @@ private:
     };
 
     // expressions.cpp
+    uint64_t buffers_read_by(Expr e);
+    bool still_holds(Expr e, const Known& known);
     Value* compute(Expr e);
     Value* compute_index(Expr e);
     Value* compute_sum(Expr e, unsigned bits);
@@ -164,6 +167,7 @@ private:
     void emit(const Barrier& barrier);
     void emit(const Use& use);
     void emit_serial(const For& loop);
+    void emit_in_two(const For& loop);
     void emit_vector(const For& loop);
     void emit_masked_serial(const For& loop);
     void emit_iteration(const For& loop, const Block& body, Value* position);
@@ -171,7 +175,8 @@ private:
     Value* largest_lane(Value* index);
     Value* on_heap(BufferId buffer, Value* bytes);
     Value* on_stack_if_it_fits(BufferId buffer, Value* bytes);
-    void forget_loads();
+    void forget_loads() { all_changed_at_ = ++time_; }
+    void forget_loads(BufferId buffer) { changed_at_[buffer % changed_at_.size()] = ++time_; }
 
     // closures.cpp
     std::pair<llvm::Function*, Value*> make_task(const Stmt& whole, const std::string& name, bool precompute,
@@ -188,8 +193,9 @@ private:
 
     std::unordered_map<Expr, Known> known_;
     std::vector<Expr> known_order_;
-    int epoch_ = 0;
-    std::set<BufferId> loaded_; ///< in this epoch
+    int64_t time_ = 0, all_changed_at_ = 0;
+    std::array<int64_t, 64> changed_at_{};            ///< by BufferId, modulo its length
+    std::unordered_map<Expr, uint64_t> buffers_read_; ///< a bit for each place in `changed_at_`
 
     std::vector<Lane> lanes_; ///< outermost first; the innermost varies fastest
     unsigned lane_count_ = 1;

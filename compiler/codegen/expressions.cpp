@@ -4,6 +4,7 @@
 #include "ir/verify.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <llvm/Analysis/VectorUtils.h>
 
 namespace hlsc {
@@ -40,17 +41,32 @@ llvm::BasicBlock* Emitter::new_block(const char* name) {
 }
 
 void Emitter::bind(Expr e, Value* value) {
-    known_[e] = {value, epoch_};
+    known_[e] = {value, time_};
     known_order_.push_back(e);
     if (e->op != Op::Var || lanes_of(value) == 0) return;
     varying_.push_back(e);
     is_varying_ = Dependents(varying_);
 }
 
+uint64_t Emitter::buffers_read_by(Expr e) {
+    if (!e->reads) return 0;
+    if (const auto known = buffers_read_.find(e); known != buffers_read_.end()) return known->second;
+    uint64_t bits = e->op == Op::Load ? uint64_t{1} << (e->payload % changed_at_.size()) : 0;
+    for (const Expr operand : e->args) bits |= buffers_read_by(operand);
+    return buffers_read_[e] = bits;
+}
+
+bool Emitter::still_holds(Expr e, const Known& known) {
+    if (!e->reads || known.time == time_) return true;
+    for (uint64_t bits = buffers_read_by(e); bits != 0; bits &= bits - 1)
+        if (changed_at_[std::countr_zero(bits)] > known.time) return false;
+    return all_changed_at_ <= known.time;
+}
+
 Value* Emitter::value(Expr e) {
     if (e->op == Op::Const) return constant_value(b_.getContext(), e);
     const auto known = known_.find(e);
-    if (known != known_.end() && (!e->reads || known->second.epoch == epoch_)) return known->second.value;
+    if (known != known_.end() && still_holds(e, known->second)) return known->second.value;
     Value* result = compute(e);
     bind(e, result);
     return result;

@@ -253,7 +253,7 @@ Value* Emitter::load(Expr e) {
         };
         result = runs.empty() ? gather() : if_all_active([&] { return load_runs(buffer, runs); }, gather);
     }
-    loaded_.insert(buffer);
+
     return e->type.is_bool() ? b_.CreateIsNotNull(result) : result;
 }
 

@@ -124,7 +124,7 @@ void Emitter::emit(const Shuffle& shuffle) {
         other = b_.CreateOr(b_.CreateShl(b_.CreateZExt(word, b_.getInt64Ty()), shift), other);
     }
     store(shuffle.buffer, {}, b_.CreateBitCast(b_.CreateTrunc(other, b_.getIntNTy(bits)), own->getType()));
-    if (loaded_.contains(shuffle.buffer)) forget_loads();
+    forget_loads(shuffle.buffer);
 }
 
 } // namespace hlsc

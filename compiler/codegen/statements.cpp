@@ -22,6 +22,15 @@ Value* saturating_product(Builder& b, Value* a, Value* c) {
     return b.CreateSelect(b.CreateExtractValue(product, 1), b.getInt64(UINT64_MAX), b.CreateExtractValue(product, 0));
 }
 
+/// Tells LLVM, and through it ptxas, not to unroll the loop that this branch closes.
+void keep_one_body(llvm::Instruction* branch) {
+    llvm::LLVMContext& context = branch->getContext();
+    llvm::MDNode* hint = llvm::MDNode::get(context, llvm::MDString::get(context, "llvm.loop.unroll.disable"));
+    llvm::MDNode* loop = llvm::MDNode::getDistinct(context, {nullptr, hint});
+    loop->replaceOperandWith(0, loop);
+    branch->setMetadata(llvm::LLVMContext::MD_loop, loop);
+}
+
 } // namespace
 
 Value* Emitter::call_runtime(const char* name, llvm::Type* result, std::vector<Value*> arguments) {
@@ -74,11 +83,6 @@ Value* Emitter::stack_slot(llvm::Type* type, uint64_t count) {
 
 Value* Emitter::text(const std::string& content) { return b_.CreateGlobalString(content, ".text"); }
 
-void Emitter::forget_loads() {
-    ++epoch_;
-    loaded_.clear();
-}
-
 void Emitter::emit(const Stmt& stmt) {
     std::visit([this](const auto& node) { emit(node); }, stmt.node);
 }
@@ -128,20 +132,32 @@ void Emitter::emit(const Store& statement) {
         else
             merge(statement.buffers[i], statement.coordinates, statement.merges[i], values[i], statement.is_atomic);
     }
-    for (const BufferId buffer : statement.buffers)
-        if (loaded_.contains(buffer)) forget_loads();
+    for (const BufferId buffer : statement.buffers) forget_loads(buffer);
 }
 
 void Emitter::emit(const For& loop) {
     if (loop.kind == LoopKind::Parallel) return emit_parallel(loop);
     if (loop.kind == LoopKind::Vector) return emit_vector(loop);
     if (is_varying(loop.last)) return emit_masked_serial(loop);
+    if (call_ == nullptr && loop.interior && loop.interior->range.min == loop.first && !loop.shift_to)
+        return emit_in_two(loop);
     emit_if(value(has_iteration(loop, loop.first)), [&] {
         if (loop.max_count == 1 && !loop.interior)
             emit_iteration(loop, loop.body, value(loop.first));
         else
             emit_serial(loop);
     });
+}
+
+/// The interior and then the rest, so that what LLVM hoists out of the rest takes no registers from the interior.
+void Emitter::emit_in_two(const For& loop) {
+    For inside{loop.variable,  loop.first,         min(loop.interior->range.max, loop.last), loop.step, loop.kind,
+               loop.max_count, loop.interior->body};
+    For rest = loop;
+    rest.interior.reset();
+    rest.first = loop.first + max((inside.last - loop.first) / loop.step + 1, 0) * loop.step;
+    emit(inside);
+    emit(rest);
 }
 
 void Emitter::emit_iteration(const For& loop, const Block& body, Value* position) {
@@ -179,7 +195,8 @@ void Emitter::emit_serial(const For& loop) {
     };
     const auto repeat = [&](llvm::PHINode* position, Value* next, Value* limit, llvm::BasicBlock* after) {
         position->addIncoming(next, b_.GetInsertBlock());
-        b_.CreateCondBr(b_.CreateICmpSLE(next, limit), position->getParent(), after);
+        llvm::Instruction* back = b_.CreateCondBr(b_.CreateICmpSLE(next, limit), position->getParent(), after);
+        if (!loop.partitions) keep_one_body(back);
     };
     llvm::BasicBlock* head = new_block("loop");
     llvm::BasicBlock* after = new_block("after");
@@ -301,6 +318,8 @@ void Emitter::emit(const Allocate& allocate) {
             (call_ == nullptr || fixed->getZExtValue() <= largest_stack_bytes / uint64_t(buffer.type.bytes()))) {
             view.base = stack_slot(element_type(allocate.buffer), fixed->getZExtValue());
             b_.CreateLifetimeStart(view.base);
+            if (allocate.is_zeroed)
+                b_.CreateMemSet(view.base, b_.getInt8(0), bytes, llvm::MaybeAlign(widest_access_bytes));
         } else {
             view.base = on_stack_if_it_fits(allocate.buffer, bytes);
         }

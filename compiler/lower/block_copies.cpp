@@ -125,21 +125,24 @@ private:
 
     /// What starts the copy, and what finishes it if other work comes between.
     std::pair<Block, Block> version(bool is_whole, int64_t width, bool is_ahead) {
-        const std::string& name = lowered_.pipeline.funcs[tile_.func].path;
+
         Expr groups = graph_.index(1);
         for (const size_t d : order_) groups = groups * length_of(d);
         groups = groups / width;
         const int64_t most_groups = size_ == INT64_MAX ? size_ : size_ / width;
-        For threads = counting_loop(graph_, name + ".thread", std::min(threads_, most_groups), LoopKind::Thread);
+        For threads = counting_loop(graph_, "copier", std::min(threads_, most_groups), LoopKind::Thread);
         threads.partitions = is_whole;
         threads.copies_tile = true;
         threads.is_ahead = is_ahead;
         For rounds =
-            counting_loop(graph_, name + ".round",
-                          std::min<int64_t>((most_groups - 1) / threads.max_count, INT32_MAX) + 1, LoopKind::Unrolled);
+            counting_loop(graph_, "round", std::min<int64_t>((most_groups - 1) / threads.max_count, INT32_MAX) + 1,
+                          LoopKind::Unrolled);
         rounds.last = (groups - 1) / threads.max_count;
         rounds.partitions = false;
-        if (rounds.max_count > most_rounds_) rounds.kind = LoopKind::Serial;
+        // Unrolled, the addresses and tests of a part would be kept in registers all through a loop that seldom needs
+        // them.
+        const bool is_rolled = !is_whole && rounds.max_count > 2 && (is_ahead || is_async(width));
+        if (rounds.max_count > most_rounds_ || is_rolled) rounds.kind = LoopKind::Serial;
 
         const Expr element = rounds.variable * threads.max_count + threads.variable;
         const std::vector<Expr> numbers = numbers_of(element, width);

@@ -112,7 +112,7 @@ Block own_copy(const TilePoints& points, bool unrolls, Context context, const Lo
         if (iterations == 1) return;
         const int64_t highest = count == INT64_MAX ? INT32_MAX : (iterations - 1) * step;
         const std::string name =
-            fmt::format("{}.{}{}", func.path, func.dimensions[part.dimension], kind == LoopKind::Vector ? ".lane" : "");
+            fmt::format("copy.{}{}", func.dimensions[part.dimension], kind == LoopKind::Vector ? ".lane" : "");
         Expr& number = numbers[part.dimension];
         const Expr last = min((points.count(part.dimension) - 1 - number) / part.weight, count - 1);
         For& loop = loops.emplace_back(For{graph.variable(name, types::index, {0, highest}), graph.index(0), last,

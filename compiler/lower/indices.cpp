@@ -70,7 +70,7 @@ bool is_modest(std::span<const Stmt> block, Context context, int64_t& operations
 /// Changes nothing unless every coordinate becomes a constant.
 void unroll_for(BufferId buffer, std::span<Stmt> uses, Context context) {
     Counters counters;
-    std::set<For*> serial;
+    std::set<For*> serial, indexing;
     for (const Reference& reference : references_to({buffer}, uses)) {
         const std::vector<Expr> coordinates = counters.apply_to(reference, true);
         ExprMap zeros;
@@ -78,12 +78,16 @@ void unroll_for(BufferId buffer, std::span<Stmt> uses, Context context) {
             const auto moves = [&](Expr coordinate) { return depends_on(coordinate, counters.of(*loop)); };
             if (loop->runs_in_order() || loop->kind == LoopKind::Vector)
                 zeros[counters.of(*loop)] = loop->variable->graph->index(0);
-            if (loop->kind == LoopKind::Serial && std::ranges::any_of(coordinates, moves)) serial.insert(loop);
+            if (std::ranges::none_of(coordinates, moves)) continue;
+            indexing.insert(loop);
+            if (loop->kind == LoopKind::Serial) serial.insert(loop);
         }
         if (!std::ranges::all_of(Rewriter(zeros)(coordinates), [](Expr e) { return e->op == Op::Const; })) return;
     }
     for (For* loop : serial) loop->kind = LoopKind::Unrolled;
-    if (int64_t operations = 0; !serial.empty() && !is_modest(uses, context, operations))
+    if (int64_t operations = 0; serial.empty() || is_modest(uses, context, operations))
+        for (For* loop : indexing) loop->indexes_registers = true;
+    else
         for (For* loop : serial) loop->kind = LoopKind::Serial;
 }
 

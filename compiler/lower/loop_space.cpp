@@ -13,6 +13,7 @@ namespace {
 
 /// `vectorize(x)` takes a whole loop up to this long, or up to two vectors.
 constexpr int64_t short_loop = 16;
+constexpr int64_t longest_counted = 4096;
 
 } // namespace
 
@@ -115,13 +116,21 @@ std::vector<LoopSpace::Cover> LoopSpace::cover_at(size_t depth) const {
         const AxisId axis = nest_.loops[position].axis;
         covers[axis] = variable && position < depth ? Cover{{variable, variable}, false} : whole(axis);
     }
+    // The end of a loop that takes long steps may be well past its last value.
+    const auto highest = [&](AxisId axis) {
+        const Extent& extent = axes_[axis];
+        const bool is_short =
+            covers[axis].is_whole && extent.max_count <= longest_counted && extent.steps.step->op == Op::Const;
+        return is_short ? min(covers[axis].values.max, extent.steps.first + extent.steps.step * (extent.max_count - 1))
+                        : covers[axis].values.max;
+    };
     for (const Reshape& reshape : std::views::reverse(nest_.reshapes)) {
         if (!reshape.is_fuse) {
             const Cover& outer = covers[reshape.outer];
             const Cover& inner = covers[reshape.inner];
             const Steps& steps = axes_[reshape.whole].steps;
             const Expr low = outer.values.min + inner.values.min * steps.step;
-            const Expr high = outer.values.max + inner.values.max * steps.step;
+            const Expr high = highest(reshape.outer) + inner.values.max * steps.step;
             const bool stays_within = low == high || (axes_[reshape.whole].is_exact &&
                                                       outer.values.min == outer.values.max && !outer.is_whole);
             covers[reshape.whole] = outer.is_whole && inner.is_whole

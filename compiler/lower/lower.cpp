@@ -13,7 +13,9 @@ bool run_passes(Lowered& lowered, const Schedule& schedule, Diagnostics& diagnos
     if (!is_clean()) return false;
     simplify_indices(lowered, schedule);
     gather_merges(lowered);
+    find_overruns(lowered);
     partition_loops(lowered);
+    overrun_edges(lowered);
     number_lanes(lowered);
     place_barriers(lowered);
     size_storage(lowered, diagnostics);

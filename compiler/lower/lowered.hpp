@@ -40,6 +40,8 @@ struct Buffer {
     Runner owner = Runner::Host;     ///< who asked for it
     Box region;                      ///< of its func, in terms of the loops around it
     std::optional<TileFacts> tile;
+    bool holds_overruns =
+        false; ///< it is on the chip, and has room for its accesses even if their loops ran to their full lengths
     /// Null, or a Var that kernels may use: how many elements past a widest access the one at coordinate 0 lies. It is
     /// at least one access if the rows differ in that.
     Expr phase;
@@ -57,7 +59,7 @@ struct Lowered {
     std::vector<Buffer> buffers; ///< by BufferId; the buffer parameters come first, in order
     Block body;
     std::vector<Lowered> variants; ///< the same for other strides of the parameters
-    Block outline; ///< for people: the body once its storage is sized, while every loop is still a loop
+    Block outline;                 ///< for people: the body once its storage is sized, while every loop is still a loop
 
     Graph& graph() const { return *pipeline.graph; }
     /// A buffer for one thread's or task's working values.

@@ -128,6 +128,7 @@ bool NestLowering::ends_a_loop(Expr condition) {
         const std::optional<Solution> solution = solve_non_negative(slack, loop.variable);
         if (!solution || solution->is_lower_limit) break;
         loop.last = min(loop.last, solution->limit);
+        loop.is_trimmed = true;
         return true;
     }
     return false;

@@ -10,7 +10,9 @@ void make_tiles(Lowered& lowered, const Schedule& schedule, Diagnostics& diagnos
 void shape_warps(Lowered& lowered, Diagnostics& diagnostics);
 void simplify_indices(Lowered& lowered, const Schedule& schedule);
 void gather_merges(Lowered& lowered);
+void find_overruns(Lowered& lowered);
 void partition_loops(Lowered& lowered);
+void overrun_edges(Lowered& lowered);
 void number_lanes(Lowered& lowered);
 void place_barriers(Lowered& lowered);
 void size_storage(Lowered& lowered, Diagnostics& diagnostics);

@@ -93,7 +93,7 @@ private:
     void print(const Prefetch& prefetch) { line("prefetch " + text(prefetch.load)); }
 
     void print(const Allocate& allocate) {
-        line(fmt::format("allocate {}: {}[{}] in {}", name(allocate.buffer),
+        line(fmt::format("allocate {}{}: {}[{}] in {}", allocate.is_zeroed ? "zeroed " : "", name(allocate.buffer),
                          to_string(lowered_.buffers[allocate.buffer].type), expressions_.print_list(allocate.extents),
                          memory_names[static_cast<int>(allocate.memory)]));
     }

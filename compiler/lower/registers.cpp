@@ -49,9 +49,8 @@ public:
             allocate->extents_at_root = allocate->extents;
             allocate->owner = Runner::Thread;
             allocate->memory = Memory::Register;
-            Block result = block_of(stmt);
-            if (is_lent_) append(result, zeroed(allocate->buffer));
-            return result;
+            allocate->is_zeroed = is_lent_; // a lane that computes nothing still takes part in each shuffle
+            return block_of(std::move(stmt));
         });
         if (is_lent_ && !make_shuffles(block, lent, lowered_))
             throw Obstacle{"a lane reads another's point at a place or in a loop that the other cannot follow",
@@ -64,22 +63,6 @@ private:
         Limits count = exactly(1);
         for (const int64_t extent : extents_) count = count * exactly(extent);
         return count.max;
-    }
-
-    /// A lane that computes nothing still takes part in each shuffle.
-    Block zeroed(BufferId buffer) const {
-        std::vector<For> loops;
-        std::vector<Expr> point;
-        for (const int64_t extent : extents_)
-            point.push_back(loops
-                                .emplace_back(counting_loop(graph_, "slot", extent,
-                                                            points() <= 256 ? LoopKind::Unrolled : LoopKind::Serial))
-                                .variable);
-        const Type type = lowered_.buffers[buffer].type;
-        Block block = block_of(
-            {Store{{buffer}, point, {type.is_float() ? graph_.real(type, 0) : graph_.integer(type, 0)}, span_}});
-        for (For& loop : loops) block = wrapped(std::move(loop), std::move(block));
-        return block;
     }
 
     bool touches(const Stmt& stmt) const {

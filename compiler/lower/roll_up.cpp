@@ -35,7 +35,7 @@ bool can_be_masked(const For& loop, const Lowered& lowered) {
 
 void roll_up(Block& edge, const Lowered& lowered) {
     for (Stmt& stmt : edge) {
-        if (auto* loop = stmt.as<For>(); loop != nullptr && !constant_count(*loop))
+        if (auto* loop = stmt.as<For>(); loop != nullptr && !constant_count(*loop) && !loop->indexes_registers)
             if (loop->kind == LoopKind::Unrolled || (loop->kind == LoopKind::Vector && !can_be_masked(*loop, lowered)))
                 loop->kind = LoopKind::Serial;
         const bool has_own_edges = stmt.as<For>() != nullptr && stmt.as<For>()->interior;

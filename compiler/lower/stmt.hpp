@@ -45,8 +45,11 @@ struct For {
     bool spreads = false; ///< of a thread loop: it shares out its iterations among whatever threads there are
     int64_t lanes = 0;    ///< of a lane loop: the adjacent threads that it takes, a power of two
     bool partitions = true;
-    bool copies_tile = false; ///< of a thread loop: the block's threads are filling a tile
-    bool is_ahead = false;    ///< it fills a copy of the tile that no thread is reading
+    bool is_trimmed = false;        ///< a `where` ends it before its region does
+    bool indexes_registers = false; ///< so it must never become a serial loop
+    bool may_overrun = false;       ///< its iterations past the end would write only registers that nothing needs
+    bool copies_tile = false;       ///< of a thread loop: the block's threads are filling a tile
+    bool is_ahead = false;          ///< it fills a copy of the tile that no thread is reading
     Origin origin;
 
     bool runs_in_order() const { return kind == LoopKind::Serial || kind == LoopKind::Unrolled; }
@@ -108,6 +111,7 @@ struct Allocate {
     int64_t shared_offset = 0;
     int64_t most_bytes = INT64_MAX; ///< of the owner's copy
     std::string reason;             ///< for the memory, in words. Empty if it is simply what `store_in` asks for.
+    bool is_zeroed = false;
 
     bool wants(Memory kind) const { return store_in != nullptr && store_in->memory == kind; }
 };

@@ -81,7 +81,7 @@ private:
         const Expr highest = is_fixed ? loop.first + loop.step * (loop.max_count - 1) : max(loop.last, loop.first);
         (over_threads_ || in_copy_ ? generalize_roughly : generalize)(wishes, loop.variable, {loop.first, highest});
         if (is_fixed)
-            for (const Expr part : split_minima(loop.last - highest)) wishes.push_back({part, part});
+            for (const Expr part : split_signs(loop.last - highest)) wishes.push_back({part, part});
         return wishes;
     }
 
