@@ -72,6 +72,16 @@ ExitStatus verify_all(const Compilation& compilation, Options options) {
     return status;
 }
 
+void explain_all(const Compilation& compilation, Options options) {
+    if (!options.values.empty() || !options.regions.empty()) only_algorithm(compilation);
+    options.explain.ptxas = HLSC_PTXAS;
+    std::string text;
+    for (const Algorithm& algorithm : compilation.algorithms)
+        text += (text.empty() ? "" : "\n") +
+                explain(compilation, algorithm, given_for(algorithm, options), options.explain);
+    print_result(text);
+}
+
 ExitStatus execute(Options options) {
     if (options.command == Command::Help || options.command == Command::Version) {
         print_result(options.command == Command::Help ? help_text() : "hlsc " HLSC_VERSION "\n");
@@ -85,7 +95,7 @@ ExitStatus execute(Options options) {
                             options.reference ? LastStage::Bounds : LastStage::Lowering);
     if (options.command == Command::Compile || options.command == Command::Check)
         check_entry_names(compilation);
-    else
+    else if (options.command != Command::Explain || options.simulate)
         check_externs_are_in_libm(compilation);
     std::fputs(render(compilation.diagnostics, compilation.sources).c_str(), stderr);
     if (compilation.diagnostics.error_count() > 0) return Failure;
@@ -95,6 +105,10 @@ ExitStatus execute(Options options) {
     if (options.command == Command::Verify) return verify_all(compilation, options);
     if (options.command == Command::Compile) {
         emit(compilation, options.emit);
+        return Success;
+    }
+    if (options.command == Command::Explain) {
+        explain_all(compilation, options);
         return Success;
     }
     const Algorithm& algorithm = only_algorithm(compilation);

@@ -22,9 +22,10 @@ constexpr CommandSyntax commands[] = {
     {"run", "FILE.hls NAME=VALUE...", "compile in memory and run: src=in.png gain=1.5 dst=out.png"},
     {"verify", "FILE.hls [NAME=VALUE...]", "compare the compiled code with the reference interpreter"},
     {"bench", "FILE.hls [NAME=VALUE...]", "time the compiled code"},
+    {"explain", "FILE.hls [NAME=VALUE...]", "print the loops, where each func is kept and why, and what kernels use"},
 };
 
-constexpr std::string_view reserved_words[] = {"explain", "tune", "fmt", "lsp", "profile", "html", "budget"};
+constexpr std::string_view reserved_words[] = {"tune", "fmt", "lsp", "profile", "html", "budget"};
 
 struct OptionSyntax {
     const char* name;
@@ -45,9 +46,9 @@ constexpr OptionSyntax option_table[] = {
     {"I", "DIR", "", true, "look for imports in DIR too"},
     {"o", "DIR", "compile", false, "where to write; by default the current folder"},
     {"emit", "LIST", "compile", true, "of obj header shared asm llvm ptx loops schedule deps"},
-    {"region", "NAME=RANGES", "run, verify, bench", true, "a buffer's region: dst=0..640,-8..472"},
+    {"region", "NAME=RANGES", "run, verify, bench, explain", true, "a buffer's region: dst=0..640,-8..472"},
     {"dump", "FUNC=FILE", "run", true, "also save an intermediate func"},
-    {"simulate", "", "run, verify", false, "run cuda code on the PTX simulator"},
+    {"simulate", "", "run, verify, explain", false, "run cuda code on the PTX simulator"},
     {"tolerance", "T", "verify", false, "the error allowed where approx applies; default 1e-4"},
     {"seed", "N", "verify", false, "where the calls come from; default 1"},
     {"calls", "N", "verify", false, "how many calls to make; by default up to 48"},
@@ -242,6 +243,8 @@ Options parse_options(std::vector<std::string> command_line) {
                          .defines = assignments(words.all("D"), "NAME=VALUE after -D"),
                          .include_paths = words.all("I")};
     options.verify = parse_verify(words);
+    options.explain = {.gpus = split_lists(words.all("gpu")), .simulate = options.simulate};
+    if (!words.has("gpu")) options.explain.gpus = {fmt::format("sm_{}", options.elaborate.target.compute_capability)};
 
     options.emit = {{Product::Object, Product::Header}, words.one("o")};
     if (words.has("emit")) options.emit.products = parse_products(split_lists(words.all("emit")));
@@ -253,7 +256,7 @@ Options parse_options(std::vector<std::string> command_line) {
 std::string help_text() {
     std::string text = "hlsc compiles an algorithm and its schedule to an object and a C header.\n\nCommands:\n";
     for (const CommandSyntax& command : commands)
-        text += fmt::format("  hlsc {:<33}{}\n", fmt::format("{} {}", command.name, command.operands), command.help);
+        text += fmt::format("  hlsc {:<34}{}\n", fmt::format("{} {}", command.name, command.operands), command.help);
     text += "\nOptions, written -name or --name:\n";
     for (const OptionSyntax& option : option_table)
         text += fmt::format("  -{:<20}{}{}\n", fmt::format("{} {}", option.name, option.value), option.help,

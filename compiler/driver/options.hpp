@@ -4,11 +4,12 @@
 #include "elaborate/elaborate.hpp"
 #include "tools/arguments.hpp"
 #include "tools/emit.hpp"
+#include "tools/explain/explain.hpp"
 #include "tools/verify/verify.hpp"
 
 namespace hlsc {
 
-enum class Command : uint8_t { Compile, Check, Run, Verify, Bench, Help, Version };
+enum class Command : uint8_t { Compile, Check, Run, Verify, Bench, Explain, Help, Version };
 
 struct Options {
     Command command = Command::Compile;
@@ -19,6 +20,7 @@ struct Options {
     bool json = false;
     EmitRequest emit;
     VerifyOptions verify;
+    ExplainOptions explain;
     std::vector<Assignment> values, regions, dumps;
 };
 

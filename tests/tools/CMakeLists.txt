@@ -5,7 +5,7 @@ hlsc_unit_tests(tools hlsc_tools)
 set(hlsc $<TARGET_FILE:hlsc>)
 set(here ${CMAKE_CURRENT_SOURCE_DIR})
 
-foreach(script command_line header runners)
+foreach(script command_line explain header runners)
     add_test(NAME ${script} COMMAND ${here}/${script}.sh ${hlsc})
 endforeach()
 
