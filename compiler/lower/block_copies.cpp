@@ -123,6 +123,15 @@ private:
         return size_ <= largest_fixed_tile ? graph_.index(points_.most(d)) : max(points_.count(d), 1);
     }
 
+    /// Whole rows keep each thread in its column, which is worth leaving a few threads idle.
+    int64_t copiers_for(int64_t groups, int64_t width) const {
+        if (groups <= threads_) return groups;
+        const int64_t row = points_.most(order_[0]) / width;
+        const int64_t in_rows = threads_ / row * row;
+        const auto rounds = [&](int64_t threads) { return (groups - 1) / threads + 1; };
+        return in_rows > 0 && rounds(in_rows) - rounds(threads_) <= rounds(threads_) / 4 ? in_rows : threads_;
+    }
+
     /// What starts the copy, and what finishes it if other work comes between.
     std::pair<Block, Block> version(bool is_whole, int64_t width, bool is_ahead) {
 
@@ -130,7 +139,7 @@ private:
         for (const size_t d : order_) groups = groups * length_of(d);
         groups = groups / width;
         const int64_t most_groups = size_ == INT64_MAX ? size_ : size_ / width;
-        For threads = counting_loop(graph_, "copier", std::min(threads_, most_groups), LoopKind::Thread);
+        For threads = counting_loop(graph_, "copier", copiers_for(most_groups, width), LoopKind::Thread);
         threads.partitions = is_whole;
         threads.copies_tile = true;
         threads.is_ahead = is_ahead;

@@ -81,8 +81,8 @@ int64_t largest_value_of(Expr extent) {
     std::unordered_map<Expr, Lattice> known;
     const Lattice values = lattice_of(extent, known);
     const int64_t bound = Prover().upper_bound(extent);
-    const bool is_padded = values.stride > 1 && values.shift == 0 && bound != INT64_MAX;
-    return std::max<int64_t>(is_padded ? bound / values.stride * values.stride : bound, 1);
+    const bool is_padded = values.stride > 1 && values.shift <= bound && bound != INT64_MAX;
+    return std::max<int64_t>(is_padded ? bound - (bound - values.shift) % values.stride : bound, 1);
 }
 
 Layout lay_out(const Func& func, const Storage& storage, std::span<const Lattice> points, const Box& box,

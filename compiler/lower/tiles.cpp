@@ -180,6 +180,7 @@ private:
                 extents->push_back(lowered_.graph().index(facts.copies));
         }
         if (picks_skew(tile.func)) {
+            layout.skew = 1; // so that the copy on trial moves single elements, as it can with any skew
             Block accesses = copy(points, place, slot, facts).start;
             accesses.insert(accesses.end(), uses.begin(), uses.end());
             for (Stmt& stmt : made.allocations) layout.skew = pick_skew(*stmt.as<Allocate>(), accesses, lowered_);

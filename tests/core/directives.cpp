@@ -176,7 +176,7 @@ TEST_CASE("a wrapper or a clone covers only what its consumers read") {
     CHECK(cloned.stores["f.clone_in(h)"] == width * height);
     Effects twice = effects_of(diamond, "src.in().compute_root().in().compute_at(dst, y);");
     CHECK(twice.stores["src.in()"] == width * (height + 10));
-    CHECK(twice.stores["src.in().in()"] == width * height * 11);
+    CHECK(twice.stores["src.in().in()"] == width * height * 2);
 }
 
 TEST_CASE("auto schedules only what it is asked to, by the estimates") {

@@ -32,4 +32,6 @@ for algorithm in $(algorithms); do
     for label in $(sed -nE "s/$block +as +(\w+).*/\1/p" "$file"); do
         variant "cuda-$label" -target cuda -schedule "$label"
     done
+    # From sm_80, tiles are copied asynchronously.
+    if grep -qE 'stage\(.*, shared\)' "$file"; then variant cuda-sm_80 -target cuda -gpu sm_80; fi
 done

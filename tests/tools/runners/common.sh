@@ -30,3 +30,6 @@ test_schedules_of() {
     schedules_of "$1" "$2"
     if grep -qE "^ *schedule +\w+( +for +$2)? *\{" "$1"; then echo "-target $2 -schedule auto"; fi
 }
+
+# may_copy_asynchronously FILE: whether its kernels may differ from sm_80 on.
+may_copy_asynchronously() { grep -qE 'stage\(.*, shared\)' "$1"; }

@@ -8,5 +8,8 @@ if [[ $target == cuda ]]; then flags+=(-simulate); fi
 while read -ra options; do
     echo "hlsc verify $file ${options[*]} ${flags[*]}"
     "$hlsc" verify "$file" "${options[@]}" "${flags[@]}" || fail "${options[*]}"
+    if [[ $target == cuda ]] && may_copy_asynchronously "$file"; then
+        "$hlsc" verify "$file" "${options[@]}" "${flags[@]}" -gpu sm_80 || fail "${options[*]} -gpu sm_80"
+    fi
 done < <(test_schedules_of "$file" "$target")
 finish
