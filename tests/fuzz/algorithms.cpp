@@ -28,8 +28,8 @@ public:
             style_.oddness = 0;
         }
         style_.calls_externs = random.one_in(7);
-        if (random.one_in(5)) lean_to_products();
-        has_near_misses_ = !style_.is_local && !style_.has_products && random.one_in(3);
+        if (random.one_in(4)) lean_to_products();
+        has_near_misses_ = !style_.is_local && !style_.has_products && random.one_in(2);
     }
 
     AlgorithmSketch write() {
@@ -63,7 +63,7 @@ private:
     }
 
     size_t draw_rank() { return !style_.is_local && random_.one_in(6) ? random_.index(style_.rank + 1) : style_.rank; }
-    Type draw_type() { return random_.one_in(4) ? random_.pick(types::all) : style_.type; }
+    Type draw_type() { return random_.one_in(style_.has_products ? 8 : 4) ? random_.pick(types::all) : style_.type; }
     std::string next_name() const { return fmt::format("f{}", funcs_.size()); }
 
     void add_input(const std::string& name, size_t rank) {

@@ -74,9 +74,11 @@ struct Case {
     Text program;
 };
 
+/// A child that has corrupted its memory may have said anything.
 std::string as_comment(const std::string& text) {
+    const auto is_printable = [](char c) { return c >= ' ' && c <= '~'; };
     std::string comment = "// ";
-    for (const char c : text) comment += c == '\n' ? std::string("\n// ") : std::string(1, c);
+    for (const char c : text) comment += c == '\n' ? "\n// " : std::string(1, is_printable(c) ? c : '?');
     return comment + "\n";
 }
 

@@ -18,11 +18,12 @@ public:
     }
 
     Text write() {
-        switch (random_.between(0, of_.func.rank > 1 ? 6 : 5)) {
+        switch (random_.between(0, of_.func.rank > 1 ? 7 : 6)) {
         case 0:
-        case 1: read_beyond_range(); break;
-        case 2: read_between_strides(); break;
-        case 6: read_last_row(); break;
+        case 1:
+        case 2: read_beyond_range(); break;
+        case 3: read_between_strides(); break;
+        case 7: read_last_row(); break;
         default: write_digits();
         }
         for (size_t d = 0; d < variables_.size(); ++d)

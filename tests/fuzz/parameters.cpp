@@ -53,7 +53,7 @@ void write_layout(Draft& draft, size_t func) {
     Random& random = draft.random;
     const std::vector<std::string> dimensions = draft.funcs[func].dimensions();
     // The widest copies need aligned rows, which few calls have by chance.
-    if (draft.taste.likes_tiles && draft.funcs[func].is_input() && random.one_in(2))
+    if (draft.taste.likes_tiles && draft.funcs[func].is_input() && !random.one_in(3))
         return draft.write(func, {DirectiveKind::Aligned, {16}});
     if (random.one_in(14)) draft.write(func, {DirectiveKind::Aligned, {random.pick(std::array{4, 16, 32, 64, 128})}});
     if (dimensions.size() > 1 && random.one_in(16))

@@ -29,7 +29,8 @@ private:
     /// A func has wrappers or stages, and a stage has only stages, which keep its uses inside its loop.
     bool write_copies(size_t id) {
         DraftFunc& func = funcs_[id];
-        if (!func.staged_at && !std::exchange(func.had_wrappers_drawn, true) && write_wrappers(draft_, id)) return true;
+        const bool may_wrap = !func.staged_at && !std::exchange(func.had_wrappers_drawn, true);
+        if (may_wrap && write_wrappers(draft_, id)) return true;
         return (!func.is_wrapped || !func.staged_for.empty()) && write_stage(draft_, id);
     }
 

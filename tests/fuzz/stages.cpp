@@ -143,8 +143,8 @@ bool write_stage(Draft& draft, size_t func) {
     if (source.uses.empty() || source.has_unsure_uses || std::ranges::any_of(source.uses, &Use::is_automatic))
         return false;
     const bool is_first = !source.staged_at && source.staged_for.empty();
-    const bool is_likely = is_first && draft.taste.likes_tiles && source.definitions.size() < 2;
-    if (is_likely ? draft.random.one_in(5) : !draft.random.one_in(source.staged_at ? 4 : 6)) return false;
+    const bool is_likely = is_first && draft.taste.likes_tiles && (source.is_input() || draft.random.one_in(2));
+    if (is_likely ? draft.random.one_in(8) : !draft.random.one_in(source.staged_at ? 4 : 6)) return false;
     return StageWriter(draft, func).write();
 }
 

@@ -40,7 +40,7 @@ public:
 
     void write_layout() {
         if (axes_.empty()) return;
-        for (int odds = 4; random_.one_in(odds); odds = 2) lay_out();
+        for (int odds = draft_.taste.likes_tiles ? 8 : 4; random_.one_in(odds); odds = 2) lay_out();
         if (!random_.one_in(draft_.funcs[id_].is_copy ? 5 : 10)) return;
         Call skew{DirectiveKind::Skew, {}};
         if (random_.one_in(2)) skew.arguments.emplace_back(random_.pick(std::array{1, 1, 2, 3, 4, 4, 8}));
