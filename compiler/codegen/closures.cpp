@@ -1,7 +1,6 @@
 // Statements that become functions of their own: the body of a parallel loop, a stage of a long pipeline, and a kernel.
 #include "arith/algebra.hpp"
 #include "codegen/emitter.hpp"
-#include "codegen/kernel_module.hpp"
 
 #include <algorithm>
 #include <llvm/IR/IntrinsicsNVPTX.h>
@@ -103,15 +102,6 @@ struct Closure {
 };
 
 Value* slot_of(Builder& b, Value* slots, size_t i) { return b.CreateConstGEP1_64(b.getInt64Ty(), slots, i); }
-
-Value* shared_memory(llvm::Module& module, int64_t bytes) {
-    auto* type = llvm::ArrayType::get(llvm::Type::getInt8Ty(module.getContext()), bytes);
-    auto* memory =
-        new llvm::GlobalVariable(module, type, false, llvm::GlobalValue::InternalLinkage, llvm::UndefValue::get(type),
-                                 "shared", nullptr, llvm::GlobalValue::NotThreadLocal, shared_space);
-    memory->setAlignment(llvm::Align(16));
-    return memory;
-}
 
 } // namespace
 
@@ -219,7 +209,7 @@ void Emitter::emit(const Kernel& kernel) {
     };
     read_number(kernel.thread, llvm::Intrinsic::nvvm_read_ptx_sreg_tid_x);
     for (size_t axis = 0; axis < kernel.block.size(); ++axis) read_number(kernel.block[axis], block_numbers[axis]);
-    if (kernel.shared_bytes > 0) inner.shared_memory_ = shared_memory(on_device.module, kernel.shared_bytes);
+    if (kernel.shared_bytes > 0) inner.shared_memory_ = unit_.kernels.add_shared_memory(kernel.shared_bytes);
     inner.emit(kernel.body);
     b.CreateRetVoid();
 

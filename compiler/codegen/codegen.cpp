@@ -52,6 +52,7 @@ Code generate_code(const std::vector<const Lowered*>& pipelines, const Sources& 
     Code code;
     if (target.device == Device::Cuda) {
         gpu.optimize(*device_module);
+        kernels.size_shared_memory();
         code.ptx = with_wrapping_negation(gpu.assembly(*device_module));
         define_kernel_table(*kernel_table, code.ptx, kernels.names());
     }

@@ -7,17 +7,13 @@
 
 #include "arith/dependents.hpp"
 #include "codegen/arithmetic.hpp"
+#include "codegen/kernel_module.hpp"
 #include "lower/lowered.hpp"
 
 #include <array>
 #include <map>
 
 namespace hlsc {
-
-class KernelModule;
-
-/// NVPTX's address spaces.
-constexpr unsigned global_space = 1, shared_space = 3;
 
 inline llvm::Align natural_alignment(llvm::Type* element) { return llvm::Align(element->getScalarSizeInBits() / 8); }
 
@@ -135,6 +131,7 @@ private:
     llvm::Instruction* annotated(llvm::Instruction* access, BufferId buffer);
     llvm::Align alignment_of(BufferId buffer, const Run& run, int64_t offset);
     llvm::Align alignment_of(BufferId buffer, std::span<const Expr> point);
+    llvm::Align alignment_at(Expr distance, Type type, int64_t bytes);
 
     // gathers.cpp
     Value* move_lanes(bool is_load, BufferId buffer, std::span<const Expr> coordinates, Value* data);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <llvm/ADT/StringExtras.h>
+#include <llvm/IR/Constants.h>
 #include <llvm/IR/DIBuilder.h>
 #include <llvm/IR/Module.h>
 #include <llvm/Support/Path.h>
@@ -10,6 +11,9 @@ namespace hlsc {
 namespace {
 
 constexpr size_t longest_name = 64;
+constexpr uint64_t shared_alignment = 16;
+
+std::string shared_name(size_t number) { return "shared" + std::to_string(number); }
 
 /// PTX allows fewer characters than a path or a func's name may have.
 std::string plain(std::string text, std::string_view also_allowed) {
@@ -51,6 +55,26 @@ llvm::DebugLoc KernelModule::location(llvm::Function* kernel, Span span) {
     const auto [line, column] = sources_.position(span);
     llvm::DIScope* scope = debug_->createLexicalBlockFile(kernel->getSubprogram(), file(span.file));
     return llvm::DILocation::get(module_.getContext(), line, column, scope);
+}
+
+llvm::GlobalVariable* KernelModule::add_shared_memory(int64_t bytes) {
+    auto* memory =
+        new llvm::GlobalVariable(module_, llvm::ArrayType::get(llvm::Type::getInt8Ty(module_.getContext()), 0), false,
+                                 llvm::GlobalValue::ExternalLinkage, nullptr, shared_name(shared_bytes_.size()),
+                                 nullptr, llvm::GlobalValue::NotThreadLocal, shared_space);
+    memory->setAlignment(llvm::Align(shared_alignment));
+    shared_bytes_.push_back(bytes);
+    return memory;
+}
+
+void KernelModule::size_shared_memory() {
+    for (size_t i = 0; i < shared_bytes_.size(); ++i) {
+        llvm::GlobalVariable* memory = module_.getGlobalVariable(shared_name(i));
+        if (memory == nullptr) continue;
+        memory->replaceInitializer(
+            llvm::UndefValue::get(llvm::ArrayType::get(llvm::Type::getInt8Ty(module_.getContext()), shared_bytes_[i])));
+        memory->setLinkage(llvm::GlobalValue::InternalLinkage);
+    }
 }
 
 void KernelModule::finish() { debug_->finalize(); }

@@ -12,10 +12,14 @@ class DIBuilder;
 class DIFile;
 class Function;
 class FunctionType;
+class GlobalVariable;
 class Module;
 } // namespace llvm
 
 namespace hlsc {
+
+/// NVPTX's address spaces.
+constexpr unsigned global_space = 1, shared_space = 3;
 
 class KernelModule {
 public:
@@ -32,6 +36,9 @@ public:
     llvm::Function* add_kernel(const std::string& func_name, llvm::FunctionType* type, int64_t threads);
     /// What becomes a `.loc` line, by which the simulator and profilers point at the source.
     llvm::DebugLoc location(llvm::Function* kernel, Span span);
+    /// Its size is hidden from LLVM, which would otherwise load from it speculatively, until `size_shared_memory`.
+    llvm::GlobalVariable* add_shared_memory(int64_t bytes);
+    void size_shared_memory();
     void finish();
 
 private:
@@ -41,6 +48,7 @@ private:
     const Sources& sources_;
     std::unique_ptr<llvm::DIBuilder> debug_;
     std::vector<std::string> names_;
+    std::vector<int64_t> shared_bytes_;
 };
 
 } // namespace hlsc

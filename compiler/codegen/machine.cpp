@@ -32,7 +32,8 @@ std::string passes_for(bool is_host) {
 }
 
 /// LLVM's back end, less loop strength reduction on the host. The emitter's addresses are already a row and an index,
-/// and on long pipelines that pass took four fifths of the time and moved row arithmetic back into the loops.
+/// and on long pipelines that pass took four fifths of the time and moved row arithmetic back into the loops. It leaves
+/// out shrink-wrapping too, which on x86 can put the loop that probes a large stack frame where its register is in use.
 class BackEnd final : public llvm::legacy::PassManager {
 public:
     explicit BackEnd(bool is_host) : is_host_(is_host) {}
@@ -40,7 +41,8 @@ public:
     void add(llvm::Pass* pass) override {
         const llvm::PassInfo* info = llvm::Pass::lookupPassInfo(pass->getPassID());
         const llvm::StringRef name = info != nullptr ? info->getPassArgument() : "";
-        if (is_host_ && (name == "loop-reduce" || name == "canon-freeze")) // the second only prepares for the first
+        // `canon-freeze` only prepares for the first.
+        if (is_host_ && (name == "loop-reduce" || name == "canon-freeze" || name == "shrink-wrap"))
             delete pass;
         else
             PassManager::add(pass);

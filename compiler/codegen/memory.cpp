@@ -165,15 +165,26 @@ llvm::Align Emitter::alignment_of(BufferId id, const Run& run, int64_t offset) {
     for (size_t d = 0; d < run.start.size(); ++d)
         distance = distance + (run.start[d] - unit_.lowered.bounds.variables->interval_of(range_of(buffer, d)).min) *
                                   buffer.strides[d];
+    return alignment_at(distance, buffer.type, buffer.alignment);
+}
+
+/// Of the element that lies `distance` elements from one that is aligned to `bytes`.
+llvm::Align Emitter::alignment_at(Expr distance, Type type, int64_t bytes) {
     std::unordered_map<Expr, Lattice> known;
     const Lattice elements = lattice_of(Rewriter(steps_)(distance), known);
-    return llvm::Align(std::gcd(std::gcd(elements.stride, elements.shift) * buffer.type.bytes(), buffer.alignment));
+    return llvm::Align(std::gcd(std::gcd(elements.stride, elements.shift) * type.bytes(), bytes));
 }
 
 /// LLVM joins a GPU thread's adjacent accesses where it knows that they are aligned.
 llvm::Align Emitter::alignment_of(BufferId buffer, std::span<const Expr> point) {
-    return call_ == nullptr ? alignment_of(buffer, {.start = {point.begin(), point.end()}}, 0)
-                            : natural_alignment(element_type(buffer));
+    if (call_ != nullptr) return natural_alignment(element_type(buffer));
+    const View& view = views_.at(buffer);
+    if (view.base->getType()->getPointerAddressSpace() != shared_space)
+        return alignment_of(buffer, {.start = {point.begin(), point.end()}}, 0);
+    Expr distance = unit_.lowered.graph().index(0);
+    for (size_t d = 0; d < point.size(); ++d)
+        distance = distance + point[d] * constant_stride(view.strides[d]).value_or(1);
+    return alignment_at(distance, unit_.lowered.buffers[buffer].type, widest_access_bytes);
 }
 
 /// Which elements of the run an active lane uses. No two lanes may share one.

@@ -1,6 +1,5 @@
 #include "arith/conditions.hpp"
 #include "codegen/emitter.hpp"
-#include "codegen/kernel_module.hpp"
 #include "ir/limits.hpp"
 
 #include <hls/abi.h>
@@ -165,10 +164,9 @@ void Emitter::emit_iteration(const For& loop, const Block& body, Value* position
     if (loop.max_count > 1) forget_loads();
     const auto is_aligned = [](const Buffer& buffer) { return buffer.alignment > 0; };
     steps_.erase(loop.variable);
-    if (!loop.shift_to && std::ranges::any_of(unit_.lowered.buffers, is_aligned)) {
-        const Expr value =
-            Rewriter(steps_)(loop.first) + loop.step * unit_.lowered.graph().variable("steps", types::index);
-        steps_[loop.variable] = value;
+    if (!loop.shift_to && (shared_memory_ != nullptr || std::ranges::any_of(unit_.lowered.buffers, is_aligned))) {
+        const Expr first = Rewriter(steps_)(loop.first);
+        steps_[loop.variable] = first + loop.step * unit_.lowered.graph().variable("steps", types::index);
     }
     bind(loop.variable, resized(position, bits_for(loop.variable->limits, false)));
     emit(body);

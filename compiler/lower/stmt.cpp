@@ -207,7 +207,7 @@ void count_from_zero(For& loop) {
     Graph& graph = *loop.variable->graph;
     const int64_t highest = loop.max_count == INT64_MAX ? INT64_MAX : loop.max_count - 1;
     const Expr counter = graph.variable(graph.name(loop.variable), types::index, {0, highest});
-    substitute(loop.body, loop.variable, loop.first + counter * loop.step);
+    substitute(loop.body, loop.variable, loop.former[loop.variable] = loop.first + counter * loop.step);
     loop.last = min((loop.last - loop.first) / loop.step, highest);
     loop.first = graph.index(0);
     loop.step = graph.index(1);

@@ -51,6 +51,7 @@ struct For {
     bool copies_tile = false;       ///< of a thread loop: the block's threads are filling a tile
     bool is_ahead = false;          ///< it fills a copy of the tile that no thread is reading
     Origin origin;
+    ExprMap former; ///< the variables that it had before it counted its iterations, and what they stood for
 
     bool runs_in_order() const { return kind == LoopKind::Serial || kind == LoopKind::Unrolled; }
     /// No iteration is beyond it.

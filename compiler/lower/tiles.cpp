@@ -27,7 +27,7 @@ struct Made {
 
 class TileMaker {
 public:
-    /// It makes either the tiles that single threads own, or the others.
+    /// It makes either the tiles that threads and warps own, or the others.
     TileMaker(Lowered& lowered, const Schedule& schedule, Diagnostics& diagnostics, bool for_threads)
         : lowered_(lowered), schedule_(schedule), diagnostics_(diagnostics), for_threads_(for_threads) {}
 
@@ -59,7 +59,7 @@ public:
 
 private:
     const Storage& storage_of(FuncId func) const { return schedule_.of[func].storage; }
-    bool is_ours(const Tile& tile) const { return (tile.owner == Runner::Thread) == for_threads_; }
+    bool is_ours(const Tile& tile) const { return (tile.owner >= Runner::Warp) == for_threads_; }
     bool picks_skew(FuncId func) const {
         return storage_of(func).skew != nullptr && storage_of(func).skew->values.empty();
     }

@@ -31,7 +31,8 @@ std::string describe(const Nest& nest, size_t depth) {
 
 class Merger {
 public:
-    Merger(Schedule& schedule, Diagnostics& diagnostics) : schedule_(schedule), diagnostics_(diagnostics) {
+    Merger(const Pipeline& pipeline, Schedule& schedule, Diagnostics& diagnostics)
+        : pipeline_(pipeline), schedule_(schedule), diagnostics_(diagnostics) {
         for (const FuncId func : schedule.order) {
             groups_[func] = {func};
             leaders_[func] = func;
@@ -149,7 +150,7 @@ private:
         if (open != callers_.end()) refuse_dependence({open, callers_.end()}, func);
         for (const FuncId member : groups_[leader]) {
             callers_.push_back(member);
-            for (const Definition& definition : schedule_.funcs[member].definitions)
+            for (const Definition& definition : pipeline_.funcs[member].definitions)
                 for (const FuncId callee : callees_of(definition))
                     if (callee != member) add_to_order(callee);
             callers_.pop_back();
@@ -164,7 +165,7 @@ private:
         std::vector<std::string> names;
         for (const FuncId caller : std::span(chain).subspan(1)) names.push_back("`" + name_of({caller}) + "`");
         const Definition& reader =
-            *std::ranges::find_if(schedule_.funcs[chain.back()].definitions,
+            *std::ranges::find_if(pipeline_.funcs[chain.back()].definitions,
                                   [&](const Definition& d) { return std::ranges::count(callees_of(d), func) > 0; });
         const std::string through = names.empty() ? "" : fmt::format(" (through {})", fmt::join(names, ", "));
         diagnostics_
@@ -202,6 +203,7 @@ private:
         }
     }
 
+    const Pipeline& pipeline_; ///< its calls, unlike the schedule's, include those that regions count but no code makes
     Schedule& schedule_;
     Diagnostics& diagnostics_;
     std::map<Site, std::vector<Site>> sharers_;
@@ -221,9 +223,10 @@ void note_gpu_loops(std::span<const Loop> loops, Contents& contents) {
 
 } // namespace
 
-bool merge_nests(Schedule& schedule, std::span<const Directive* const> merges, Diagnostics& diagnostics) {
+bool merge_nests(const Pipeline& pipeline, Schedule& schedule, std::span<const Directive* const> merges,
+                 Diagnostics& diagnostics) {
     try {
-        Merger merger(schedule, diagnostics);
+        Merger merger(pipeline, schedule, diagnostics);
         for (const Directive* directive : merges) merger.merge(*directive);
         merger.finish();
         return true;

@@ -7,7 +7,8 @@ namespace hlsc {
 
 /// Gives every loop its site and every func its steps, and brings merged funcs together in the schedule's order. False
 /// if an error was reported.
-bool merge_nests(Schedule& schedule, std::span<const Directive* const> merges, Diagnostics& diagnostics);
+bool merge_nests(const Pipeline& pipeline, Schedule& schedule, std::span<const Directive* const> merges,
+                 Diagnostics& diagnostics);
 
 /// Whether merged funcs are computed in the same places.
 bool check_merged_places(const Schedule& schedule, std::span<const Directive* const> merges,

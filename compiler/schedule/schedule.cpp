@@ -56,7 +56,7 @@ public:
             decide_storage(func);
             if (schedule_.of[func].is_stored) build_nests(func);
         }
-        if (failed() || !merge_nests(schedule_, merges_, diagnostics_)) return std::nullopt;
+        if (failed() || !merge_nests(pipeline_, schedule_, merges_, diagnostics_)) return std::nullopt;
         const auto paths = place_funcs(schedule_, placements_, variables_, diagnostics_);
         if (failed() || !check_merged_places(schedule_, merges_, paths, diagnostics_)) return std::nullopt;
         share_contents(schedule_);

@@ -66,7 +66,8 @@ std::string explain(const Compilation& compilation, const Algorithm& algorithm, 
                     const ExplainOptions& options) {
     DataFiles files;
     load_inputs(algorithm.pipeline(), given, files);
-    const Wording wording(algorithm.program, given, compilation.sources);
+    Wording wording(algorithm.program, given, compilation.sources);
+    wording.follow(algorithm.lowered->outline);
     const Target& target = compilation.target;
     const bool on_gpu = target.device == Device::Cuda;
     const std::string ptx = on_gpu ? generate_code({algorithm.lowered.get()}, compilation.sources, target, {}).ptx : "";

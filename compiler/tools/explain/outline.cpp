@@ -128,8 +128,10 @@ private:
         const Buffer& buffer = lowered_.buffers[store.buffers[0]];
         const std::string& target = func_name(store.buffers[0]);
         const std::string sources = sources_in(accesses_in(block_of({store})).read, target);
+        // Only the clearing of a tile spreads constants over the threads.
+        const bool clears = buffer.tile && buffer.tile->threads > 0;
         if (buffer.tile && !buffer.tile->writes_back)
-            return {{.text = "fill " + target + sources, .filled = &*buffer.tile}};
+            return {{.text = (clears ? "clear " : "fill ") + target + sources, .filled = &*buffer.tile}};
         const auto is_written_back = [&](Expr value) {
             return value->op == Op::Load && lowered_.buffers[value->payload].tile.value_or(TileFacts{}).writes_back;
         };

@@ -76,8 +76,16 @@ void Wording::learn_region(const Parameter& parameter, const std::optional<Regio
     if (is_news) sizes_ += fmt::format(" {}[{}]", parameter.name, fmt::join(ranges, ", "));
 }
 
+void Wording::follow(const Block& outline) {
+    for_each_stmt(outline, [&](const Stmt& stmt) {
+        if (const auto* loop = stmt.as<For>()) former_.insert(loop->former.begin(), loop->former.end());
+    });
+}
+
 std::string Wording::text(Expr e) const {
-    e = sized(e);
+    Rewriter current(
+        [&](Expr part, Rewriter& self) { return former_.contains(part) ? self(former_.at(part)) : Expr(); });
+    e = sized(current(e));
     Rewriter with_maxima(
         [&](Expr part, Rewriter&) { return by_maxima_.contains(part) ? by_maxima_.at(part) : Expr(); });
     const std::optional<std::string> plain = short_text(e), other = short_text(with_maxima(e));

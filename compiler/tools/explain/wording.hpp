@@ -17,6 +17,8 @@ public:
     /// Which those are, as `dst[0..8, 0..4] gain=1.5`. Empty if there are none.
     const std::string& sizes() const { return sizes_; }
     Expr sized(Expr e) const { return Rewriter(values_)(e); }
+    /// Makes each loop's name mean what it does in `outline`, in expressions that were made earlier too.
+    void follow(const Block& outline);
 
     std::string text(Expr e) const;
     std::string range(Expr min, Expr max) const;
@@ -27,7 +29,7 @@ private:
     void learn_region(const Parameter& parameter, const std::optional<Region>& given);
 
     const Sources& sources_;
-    ExprMap values_;
+    ExprMap values_, former_;
     ExprMap by_maxima_; ///< each buffer's extents, in terms of its maxima
     std::string sizes_;
 };
