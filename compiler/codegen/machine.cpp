@@ -5,9 +5,14 @@
 #include "ir/verify.hpp"
 
 #include <algorithm>
+#include <fmt/core.h>
 #include <llvm-c/Error.h>
 #include <llvm-c/Target.h>
 #include <llvm-c/Transforms/PassBuilder.h>
+#include <llvm/Analysis/LoopInfo.h>
+#include <llvm/IR/Dominators.h>
+#include <llvm/IR/InstIterator.h>
+#include <llvm/IR/Instructions.h>
 #include <llvm/IR/LegacyPassManager.h>
 #include <llvm/IR/Module.h>
 #include <llvm/IR/Verifier.h>
@@ -21,14 +26,29 @@
 namespace hlsc {
 namespace {
 
-/// The emitter's code is already vectorized and partitioned. What is left is to keep small buffers in registers, share
-/// and hoist what repeats, and tidy up.
-std::string passes_for(bool is_host) {
-    const std::string tidy = "sroa,early-cse<memssa>,instcombine<no-verify-fixpoint>,simplifycfg";
-    // A thread's buffers reach registers only if the short loops over them are unrolled. The host has a stack, and
-    // nests deep enough for the counting of iterations to take minutes.
-    const std::string unroll = is_host ? "" : "loop(loop-unroll-full),";
-    return "function(" + tidy + ",loop-mssa(loop-rotate,licm)," + unroll + tidy + ",adce),globaldce,constmerge";
+constexpr const char* tidy = "sroa,early-cse<memssa>,instcombine<no-verify-fixpoint>,simplifycfg";
+
+/// LLVM keeps a location that a loop stores to in a register, and loads it beforehand. Where the loop might not have
+/// read it, or not so early, checkers take that load for a fault. Returns those stores, made volatile to keep it off
+/// them.
+std::vector<llvm::StoreInst*> pin_doubtful_stores(llvm::Module& module) {
+    std::vector<llvm::StoreInst*> pinned;
+    for (llvm::Function& function : module) {
+        if (function.isDeclaration()) continue;
+        const llvm::DominatorTree dominators(function);
+        const llvm::LoopInfo loops(dominators);
+        for (llvm::Instruction& instruction : llvm::instructions(function)) {
+            auto* store = llvm::dyn_cast<llvm::StoreInst>(&instruction);
+            const llvm::Loop* loop = store != nullptr ? loops.getLoopFor(store->getParent()) : nullptr;
+            if (loop == nullptr) continue;
+            const bool is_local = store->getPointerAddressSpace() == 0;
+            if (!is_local && loop->getLoopLatch() != nullptr &&
+                dominators.dominates(store->getParent(), loop->getLoopLatch()))
+                continue;
+            pinned.emplace_back(store)->setVolatile(true);
+        }
+    }
+    return pinned;
 }
 
 /// LLVM's back end, less loop strength reduction on the host. The emitter's addresses are already a row and an index,
@@ -149,7 +169,18 @@ void Machine::optimize(llvm::Module& module) const {
         run_passes(module, passes_before_approx);
         take_approx_freedoms(module);
     }
-    run_passes(module, passes_for(is_host()));
+    // The emitter's code is already vectorized and partitioned. What is left is to keep small buffers in registers,
+    // share and hoist what repeats, and tidy up.
+    if (is_host())
+        return run_passes(module,
+                          fmt::format("function({0},loop-mssa(loop-rotate,licm),{0},adce),globaldce,constmerge", tidy));
+    run_passes(module, fmt::format("function({},loop(loop-rotate))", tidy));
+    const std::vector<llvm::StoreInst*> pinned = pin_doubtful_stores(module);
+    run_passes(module, "function(loop-mssa(licm))");
+    for (llvm::StoreInst* store : pinned) store->setVolatile(false);
+    // A thread's buffers reach registers only if the short loops over them are unrolled. The host has a stack, and
+    // nests deep enough for the counting of iterations to take minutes.
+    run_passes(module, fmt::format("function(loop(loop-unroll-full),{},adce),globaldce,constmerge", tidy));
 }
 
 void Machine::run_passes(llvm::Module& module, const std::string& passes) const {

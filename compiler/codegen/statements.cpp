@@ -138,7 +138,8 @@ void Emitter::emit(const For& loop) {
     if (loop.kind == LoopKind::Parallel) return emit_parallel(loop);
     if (loop.kind == LoopKind::Vector) return emit_vector(loop);
     if (is_varying(loop.last)) return emit_masked_serial(loop);
-    if (call_ == nullptr && loop.interior && loop.interior->range.min == loop.first && !loop.shift_to)
+    if (call_ == nullptr && loop.interior && loop.interior->range.min == loop.first && loop.first->op == Op::Const &&
+        !loop.shift_to)
         return emit_in_two(loop);
     emit_if(value(has_iteration(loop, loop.first)), [&] {
         if (loop.max_count == 1 && !loop.interior)
@@ -150,8 +151,14 @@ void Emitter::emit(const For& loop) {
 
 /// The interior and then the rest, so that what LLVM hoists out of the rest takes no registers from the interior.
 void Emitter::emit_in_two(const For& loop) {
-    For inside{loop.variable,  loop.first,         min(loop.interior->range.max, loop.last), loop.step, loop.kind,
-               loop.max_count, loop.interior->body};
+    // A variable, because the parts of the two ends may have no values here.
+    const Expr high = loop.interior->range.max;
+    const Expr end = unit_.lowered.graph().variable("end", types::index, min(high, loop.last)->limits);
+    const Scope scope(*this);
+    bind(end, resized(b_.CreateBinaryIntrinsic(llvm::Intrinsic::smin, index(high), index(loop.last)),
+                      bits_for(end->limits, false)));
+    For inside{loop.variable, loop.first, end, loop.step, loop.kind, loop.max_count, loop.interior->body};
+    inside.partitions = loop.partitions;
     For rest = loop;
     rest.interior.reset();
     rest.first = loop.first + max((inside.last - loop.first) / loop.step + 1, 0) * loop.step;

@@ -28,21 +28,11 @@ std::vector<Nest> nests_of(const Extended& algorithm, std::span<const Directive>
     return nests.empty() ? apply(own) : nests;
 }
 
-/// The names of the consumer's loops that are inside the stage's tile.
-std::set<std::string> loops_inside(const Extended& algorithm, std::span<const Directive> directives,
-                                   const Directive& stage) {
-    const FuncRef consumer = stage.funcs[0];
-    std::set<std::string> names{stage.loops[0].name};
-    for (size_t k = 0; k < algorithm.pipeline.funcs[consumer.func].definitions.size(); ++k) {
-        if (consumer.update && consumer.definition() != k) continue;
-        for (const Nest& nest : nests_of(algorithm, directives, consumer.func, k)) {
-            const std::optional<size_t> named = nest.position_of(stage.loops[0].name);
-            for (size_t position = 0; named && position < nest.loops.size(); ++position)
-                if (nest.depth_at(position) >= depth_of_stage(nest, *named, stage))
-                    names.insert(nest.name_of(nest.loops[position]));
-        }
-    }
-    return names;
+/// How many of the nest's loops are around the func that `place` puts in one of them.
+std::optional<size_t> depth_in(const Nest& nest, const Directive& place) {
+    const std::optional<size_t> position = nest.position_of(place.loops[0].name);
+    if (!position) return std::nullopt;
+    return place.kind == DirectiveKind::Stage ? depth_of_stage(nest, *position, place) : nest.depth_at(*position);
 }
 
 /// Why a tile that is written cannot lie inside the first `depth` loops, and what would do.
@@ -82,8 +72,16 @@ std::vector<FuncRef> readers_of_stage(const Extended& algorithm, std::span<const
         if (directive.kind == ComputeInline) places.erase(directive.subject.func);
     }
     const FuncRef consumer = stage.funcs[0];
-    const std::set<std::string> loops = loops_inside(algorithm, directives, stage);
     const Pipeline& pipeline = algorithm.pipeline;
+    std::vector<Nest> nests;
+    for (size_t k = 0; k < pipeline.funcs[consumer.func].definitions.size(); ++k)
+        if (!consumer.update || consumer.definition() == k)
+            std::ranges::move(nests_of(algorithm, directives, consumer.func, k), std::back_inserter(nests));
+    const auto is_within_tile = [&](const Directive& place) {
+        return std::ranges::any_of(nests, [&](const Nest& nest) {
+            return depth_in(nest, stage) && depth_in(nest, place) >= depth_in(nest, stage);
+        });
+    };
     std::vector<FuncRef> readers{consumer};
     std::set<FuncId> inside, used_outside;
     const std::vector<FuncId> order = pipeline.producers_first();
@@ -92,8 +90,7 @@ std::vector<FuncRef> readers_of_stage(const Extended& algorithm, std::span<const
         const auto place = places.find(id);
         const bool is_placed = place != places.end();
         const auto is_inside = [&](FuncRef host) {
-            return host.func == consumer.func ? loops.contains(place->second->loops[0].name)
-                                              : inside.contains(host.func);
+            return host.func == consumer.func ? is_within_tile(*place->second) : inside.contains(host.func);
         };
         if (id != consumer.func && !pipeline.is_output(id) &&
             (is_placed ? std::ranges::any_of(place->second->funcs, is_inside) : !used_outside.contains(id)))
