@@ -29,26 +29,22 @@ namespace {
 constexpr const char* tidy = "sroa,early-cse<memssa>,instcombine<no-verify-fixpoint>,simplifycfg";
 
 /// LLVM keeps a location that a loop stores to in a register, and loads it beforehand. Where the loop might not have
-/// read it, or not so early, checkers take that load for a fault. Returns those stores, made volatile to keep it off
-/// them.
-std::vector<llvm::StoreInst*> pin_doubtful_stores(llvm::Module& module) {
-    std::vector<llvm::StoreInst*> pinned;
+/// read it, or not so early, checkers take that load for a fault. While they are volatile, it leaves such stores alone.
+void pin_doubtful_stores(llvm::Module& module, bool pins) {
     for (llvm::Function& function : module) {
         if (function.isDeclaration()) continue;
         const llvm::DominatorTree dominators(function);
         const llvm::LoopInfo loops(dominators);
         for (llvm::Instruction& instruction : llvm::instructions(function)) {
             auto* store = llvm::dyn_cast<llvm::StoreInst>(&instruction);
-            const llvm::Loop* loop = store != nullptr ? loops.getLoopFor(store->getParent()) : nullptr;
-            if (loop == nullptr) continue;
+            if (store == nullptr) continue;
+            const llvm::Loop* loop = loops.getLoopFor(store->getParent());
+            const llvm::BasicBlock* latch = loop != nullptr ? loop->getLoopLatch() : nullptr;
             const bool is_local = store->getPointerAddressSpace() == 0;
-            if (!is_local && loop->getLoopLatch() != nullptr &&
-                dominators.dominates(store->getParent(), loop->getLoopLatch()))
-                continue;
-            pinned.emplace_back(store)->setVolatile(true);
+            store->setVolatile(pins &&
+                               (is_local || latch == nullptr || !dominators.dominates(store->getParent(), latch)));
         }
     }
-    return pinned;
 }
 
 /// LLVM's back end, less loop strength reduction on the host. The emitter's addresses are already a row and an index,
@@ -175,9 +171,9 @@ void Machine::optimize(llvm::Module& module) const {
         return run_passes(module,
                           fmt::format("function({0},loop-mssa(loop-rotate,licm),{0},adce),globaldce,constmerge", tidy));
     run_passes(module, fmt::format("function({},loop(loop-rotate))", tidy));
-    const std::vector<llvm::StoreInst*> pinned = pin_doubtful_stores(module);
+    pin_doubtful_stores(module, true);
     run_passes(module, "function(loop-mssa(licm))");
-    for (llvm::StoreInst* store : pinned) store->setVolatile(false);
+    pin_doubtful_stores(module, false);
     // A thread's buffers reach registers only if the short loops over them are unrolled. The host has a stack, and
     // nests deep enough for the counting of iterations to take minutes.
     run_passes(module, fmt::format("function(loop(loop-unroll-full),{},adce),globaldce,constmerge", tidy));

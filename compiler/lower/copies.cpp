@@ -14,13 +14,21 @@ namespace {
 constexpr int64_t most_unrolled = 4096, most_operations = 100'000;
 /// Of each side of a block that is transposed in vectors.
 constexpr int64_t longest_side = 16;
+constexpr int64_t widest_panel = 256;
 
 /// A loop of the copy. A point's number is the sum of its dimension's parts, each times its weight.
 struct Part {
     size_t dimension;
     int64_t weight, count;
-    int64_t lanes = 1; ///< if more, it takes steps this long, and a vector loop fills them
+    bool is_filled = false; ///< it has all its iterations, and those past the end store zeros
+    int64_t lanes = 1;      ///< if more, it takes steps this long, and a vector loop fills them
 };
+
+/// Whether the axis runs across a panel.
+bool is_panel_width(const StorageAxis& axis) {
+    const int64_t by = axis.cuts.size() == 1 && !axis.cuts[0].keeps_outer ? axis.cuts[0].by : INT64_MAX;
+    return by <= widest_panel;
+}
 
 /// One for each of the tile's stored dimensions, innermost first.
 std::vector<Part> parts_of(const TilePoints& points) {
@@ -31,6 +39,8 @@ std::vector<Part> parts_of(const TilePoints& points) {
             part.count = keeps_outer ? (part.count - 1) / by + 1 : std::min(part.count, by);
             if (keeps_outer) part.weight = std::min<int64_t>(part.weight * by, INT32_MAX);
         }
+        if (is_panel_width(axis) && points.tile.owner == Runner::Host)
+            part = {axis.dimension, 1, axis.cuts[0].by, true};
         parts.push_back(part);
     }
     return parts;
@@ -94,13 +104,15 @@ int64_t TilePoints::most_copies(Context context) const {
     return std::min(most_unrolled, most_operations / operations) / context.copies;
 }
 
-Block own_copy(const TilePoints& points, bool unrolls, Context context, const Lowered& lowered) {
+Block own_copy(const TilePoints& points, bool unrolls, Context context, TileFacts& facts, const Lowered& lowered) {
     Graph& graph = lowered.graph();
     const Func& func = lowered.pipeline.funcs[points.tile.func];
     std::vector<Part> parts = parts_of(points);
+    facts.filled.clear();
     if (points.tile.owner == Runner::Host && context.lanes == 1)
         choose_vectors(parts, points.dense_dimension(lowered),
                        lowered.target.vector_bytes / std::ranges::min(func.types, {}, &Type::bytes).bytes());
+    for (const Part& part : parts) facts.filled.push_back(part.is_filled ? part.count : 0);
     Limits copies = exactly(1);
     for (const Part& part : parts) copies = copies * exactly((part.count - 1) / part.lanes + 1);
     unrolls &= copies.max <= points.most_copies(context);
@@ -114,20 +126,27 @@ Block own_copy(const TilePoints& points, bool unrolls, Context context, const Lo
         const std::string name =
             fmt::format("copy.{}{}", func.dimensions[part.dimension], kind == LoopKind::Vector ? ".lane" : "");
         Expr& number = numbers[part.dimension];
-        const Expr last = min((points.count(part.dimension) - 1 - number) / part.weight, count - 1);
+        const Expr last = part.is_filled ? graph.index(count - 1)
+                                         : min((points.count(part.dimension) - 1 - number) / part.weight, count - 1);
         For& loop = loops.emplace_back(For{graph.variable(name, types::index, {0, highest}), graph.index(0), last,
                                            graph.index(step), kind, iterations});
         // A last vector that overlaps the one before needs no mask.
         const bool has_tail = step > 1 && count % step != 0;
-        if (step > 1 && !unrolls && std::ranges::count(parts, part.dimension, &Part::dimension) == 1)
+        if (step > 1 && !unrolls && !part.is_filled && std::ranges::count(parts, part.dimension, &Part::dimension) == 1)
             loop.shift_to = last - step + 1;
-        number = number + (unrolls && has_tail ? min(loop.variable, count - step) : loop.variable) * part.weight;
+        number = number + ((unrolls || part.is_filled) && has_tail ? min(loop.variable, count - step) : loop.variable) *
+                              part.weight;
     };
     for (const Part& part : std::views::reverse(parts))
         add_loop(part, part.count, part.lanes, unrolls ? LoopKind::Unrolled : LoopKind::Serial);
     for (const Part& part : std::views::reverse(parts)) add_loop(part, part.lanes, 1, LoopKind::Vector);
 
-    Block block = block_of({points.store_at(numbers)});
+    Store store = points.store_at(numbers);
+    Expr exists = graph.boolean(true);
+    for (const Part& part : parts)
+        if (part.is_filled) exists = both(exists, at_most(numbers[part.dimension] + 1, points.count(part.dimension)));
+    for (Expr& value : store.values) value = or_zero(exists, value);
+    Block block = block_of({std::move(store)});
     for (For& loop : std::views::reverse(loops)) block = wrapped(std::move(loop), std::move(block));
     Expr needed = points.tile.box.needed;
     for (size_t d = 0; d < func.rank(); ++d)

@@ -23,6 +23,8 @@ struct TileFacts {
     int64_t threads = 0; ///< that share the copy, or 0 if it is one thread's or task's own
     int64_t width = 1;   ///< the elements that one of them moves at once, where the source is aligned
     bool is_async = false;
+    /// For each stored dimension, the width of its panels if the last is filled up with zeros, or else 0.
+    std::vector<int64_t> filled;
 };
 
 /// The memory of one parameter, or of one element of a func's value at one place in the loops.

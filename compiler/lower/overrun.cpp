@@ -1,6 +1,6 @@
 // At the edge of a region, a loop over a register tile would need a test for each point. It runs to its full length
 // instead, where the extra iterations write only registers that nothing needs. They read zeros in place of memory,
-// except from a tile that is large enough and was cleared.
+// except from a tile that is large enough, and was cleared or filled up.
 //
 // The loops are found before partitioning, which then keeps them, and lengthened after it, in the edges alone.
 #include "arith/conditions.hpp"
@@ -148,6 +148,16 @@ private:
         return all;
     }
 
+    /// Whether the extra iterations only move across a panel that was filled up.
+    bool stays_in_panel(Expr load) const {
+        const std::vector<int64_t> filled = lowered_.buffers[load->payload].tile.value_or(TileFacts{}).filled;
+        for (size_t d = 0; d < load->args.size(); ++d)
+            if (load[d]->reads ||
+                (!is_true(is_real(load[d])) && (d >= filled.size() || !load[d]->limits.within({0, filled[d] - 1}))))
+                return false;
+        return true;
+    }
+
     void guard_reads(Store& store) {
         Rewriter guard([&](Expr e, Rewriter&) {
             if (!e->reads) return e;
@@ -156,7 +166,7 @@ private:
                 return e;
             }
             if (e->op != Op::Load && e->op != Op::Choose && e->op != Op::Result) return Expr();
-            return build(Op::Choose, e->type, {is_real(e), e, zero(e->type)});
+            return e->op == Op::Load && stays_in_panel(e) ? e : or_zero(is_real(e), e);
         });
         store.values = guard(store.values);
     }

@@ -137,6 +137,12 @@ Block guarded(Expr condition, Block body, bool is_usual) {
     return block_of({If{condition, std::move(body), {}, is_usual}});
 }
 
+Expr or_zero(Expr condition, Expr value) {
+    const Type type = value->type;
+    return build(Op::Choose, type,
+                 {condition, value, type.is_float() ? value->graph->real(type, 0) : value->graph->integer(type, 0)});
+}
+
 bool contains(std::span<const Stmt> block, const std::function<bool(const Stmt&)>& test) {
     return std::ranges::any_of(block, [&](const Stmt& stmt) {
         return test(stmt) ||

@@ -188,6 +188,9 @@ void append(Block& block, Block more);
 /// `body` under `condition`, with no If where that is a constant.
 Block guarded(Expr condition, Block body, bool is_usual = false);
 
+/// `value` where the condition holds, and elsewhere a zero that reads nothing.
+Expr or_zero(Expr condition, Expr value);
+
 /// Whether the block or anything in it is a statement for which `test` holds.
 bool contains(std::span<const Stmt> block, const std::function<bool(const Stmt&)>& test);
 bool is_thread_loop(const Stmt& stmt);

@@ -200,7 +200,7 @@ private:
             return block_copy(points, static_cast<bool>(slot), place.context, facts, lowered_);
         const Directive* store_in = storage_of(points.tile.func).store_in;
         return {.start = own_copy(points, store_in != nullptr && store_in->memory == Memory::Register, place.context,
-                                  lowered_)};
+                                  facts, lowered_)};
     }
 
     Lowered& lowered_;

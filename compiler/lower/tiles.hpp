@@ -59,7 +59,7 @@ private:
 };
 
 /// The copy by one thread or task: vectorized on the host, and unrolled if it fills registers.
-Block own_copy(const TilePoints& points, bool unrolls, Context context, const Lowered& lowered);
+Block own_copy(const TilePoints& points, bool unrolls, Context context, TileFacts& facts, const Lowered& lowered);
 
 struct BlockCopy {
     Block fragments; ///< the Allocates of the registers that hold a thread's share meanwhile
