@@ -18,7 +18,7 @@ need_build_packages
 if [ "${1-}" = test ]; then
     need_test_packages
     configure
-    if grep -qE '^HLSC_(PTXAS|CUOBJDUMP|CUDA_INCLUDE_DIR):.*-NOTFOUND$' build/CMakeCache.txt; then
+    if grep -qE '^HLSC_(PTXAS|NVDISASM|CUDA_INCLUDE_DIR):.*-NOTFOUND$' build/CMakeCache.txt; then
         install_cuda_toolkit
         configure
     fi

@@ -1,6 +1,6 @@
 # Finds the parts of the CUDA Toolkit that the tests use. Building hlsc and compiling for `cuda` need none of them.
 #
-#   HLSC_PTXAS, HLSC_CUOBJDUMP   programs
+#   HLSC_PTXAS, HLSC_NVDISASM    programs
 #   HLSC_CUDA_INCLUDE_DIR        the folder that holds cuda.h
 #
 # An installed toolkit comes first, then the packages that build.sh fetches. A part that is missing ends in -NOTFOUND,
@@ -16,7 +16,7 @@ block()
 
     find_program(HLSC_PTXAS ptxas HINTS ENV CUDA_HOME PATHS ${roots} PATH_SUFFIXES bin)
     cmake_path(GET HLSC_PTXAS PARENT_PATH bin)
-    find_program(HLSC_CUOBJDUMP cuobjdump HINTS ${bin} PATHS ${roots} PATH_SUFFIXES bin)
+    find_program(HLSC_NVDISASM nvdisasm HINTS ${bin} PATHS ${roots} PATH_SUFFIXES bin)
     find_path(HLSC_CUDA_INCLUDE_DIR cuda.h HINTS ${bin}/.. PATHS ${roots} PATH_SUFFIXES include)
 endblock()
 

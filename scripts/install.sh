@@ -56,11 +56,10 @@ need_python() {
     printf '%s\n' "${missing[@]}" >>$record
 } >&2
 
-# Puts NVIDIA's own PyPI packages where cmake/CudaToolkit.cmake looks. PyPI's oldest cuobjdump is 13.2.
+# Puts NVIDIA's own PyPI packages where cmake/CudaToolkit.cmake looks. PyPI's oldest nvdisasm is 13.2.
 install_cuda_toolkit() {
     local folder=${XDG_CACHE_HOME:-$HOME/.cache}/hlsc/cuda-13.0
-    local packages=(nvidia-cuda-nvcc==13.0.88 nvidia-cuda-runtime==13.0.96 nvidia-cuda-cuobjdump==13.2.51
-        nvidia-cuda-nvdisasm==13.2.51)
+    local packages=(nvidia-cuda-nvcc==13.0.88 nvidia-cuda-runtime==13.0.96 nvidia-cuda-nvdisasm==13.2.51)
     need_python pip
     echo "Installing with pip, into $folder: ${packages[*]}"
     build/venv/bin/pip install --quiet --no-deps --upgrade --target "$folder" "${packages[@]}"

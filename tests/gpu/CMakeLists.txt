@@ -54,3 +54,8 @@ set_tests_properties(gpu_bundle_builds PROPERTIES FIXTURES_SETUP gpu_bundle RUN_
 set_tests_properties(gpu_bundle_on_simulator PROPERTIES
     FIXTURES_REQUIRED gpu_bundle
     ENVIRONMENT HLS_CUDA_DRIVER=${PROJECT_BINARY_DIR}/lib/libhlssim.so)
+
+include(CudaToolkit)
+add_test(NAME tiled_examples
+    COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/tiles.sh $<TARGET_FILE:hlsc> ${HLSC_PTXAS} ${HLSC_NVDISASM}
+    WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})

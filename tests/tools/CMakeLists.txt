@@ -35,3 +35,4 @@ endforeach()
 
 add_file_test(documentation documentation "${pages}")
 add_file_test(directive_reference nests docs/directives.md compiler/ir/directive.cpp)
+add_file_test(gpu_guide excerpts docs/gpu.md)
