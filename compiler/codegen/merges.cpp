@@ -12,6 +12,8 @@ namespace {
 
 using Atomic = llvm::AtomicRMWInst;
 
+constexpr int word_bytes = 4;
+
 /// Nothing where it takes a loop of compare-and-swap.
 std::optional<Atomic::BinOp> atomic_operation(Op op, Type type) {
     if (type.is_float()) return op == Op::Add && type.bits > 16 ? std::optional(Atomic::FAdd) : std::nullopt;
@@ -65,12 +67,21 @@ void Emitter::merge_at(Value* pointer, BufferId buffer, Op op, Value* value, boo
     constexpr auto relaxed = llvm::AtomicOrdering::Monotonic;
     const llvm::SyncScope::ID scope = call_ == nullptr ? b_.getContext().getOrInsertSyncScopeID("device")
                                                        : llvm::SyncScope::ID{llvm::SyncScope::System};
-    if (const auto operation = atomic_operation(op, type)) {
+    // A GPU swaps whole words. LLVM would do so too, but start from a load that checkers take for a race.
+    const bool is_in_word = call_ == nullptr && type.bytes() < word_bytes;
+    if (const auto operation = atomic_operation(op, type); operation && !is_in_word) {
         b_.CreateAtomicRMW(*operation, pointer, b_.CreateZExtOrBitCast(value, element), llvm::MaybeAlign(), relaxed,
                            scope);
         return;
     }
-    llvm::Type* bits = b_.getIntNTy(type.bits);
+    llvm::Type* own = b_.getIntNTy(8 * type.bytes());
+    llvm::Type* bits = is_in_word ? b_.getInt32Ty() : own;
+    Value* shift = llvm::ConstantInt::get(bits, 0);
+    if (is_in_word) {
+        Value* offset = b_.CreateAnd(b_.CreatePtrToInt(pointer, bits), word_bytes - 1);
+        pointer = b_.CreateGEP(b_.getInt8Ty(), pointer, b_.CreateNeg(offset));
+        shift = b_.CreateShl(offset, 3);
+    }
     llvm::LoadInst* first = b_.CreateLoad(bits, pointer);
     first->setAtomic(relaxed, scope);
     llvm::BasicBlock* attempt = new_block("attempt");
@@ -78,7 +89,9 @@ void Emitter::merge_at(Value* pointer, BufferId buffer, Op op, Value* value, boo
     b_.CreateBr(attempt);
     b_.SetInsertPoint(attempt);
     llvm::PHINode* seen = b_.CreatePHI(bits, 2);
-    Value* wanted = b_.CreateBitCast(with_value(b_.CreateBitCast(seen, element)), bits);
+    Value* old = b_.CreateTrunc(b_.CreateLShr(seen, shift), own);
+    Value* change = b_.CreateXor(old, b_.CreateBitCast(with_value(b_.CreateBitCast(old, element)), own));
+    Value* wanted = b_.CreateXor(seen, b_.CreateShl(b_.CreateZExt(change, bits), shift));
     Value* outcome = b_.CreateAtomicCmpXchg(pointer, seen, wanted, llvm::MaybeAlign(), relaxed, relaxed, scope);
     seen->addIncoming(first, first->getParent());
     seen->addIncoming(b_.CreateExtractValue(outcome, 0), attempt);

@@ -123,28 +123,39 @@ private:
     /// Takes out the allocations that live across a cut.
     Block lift_allocations(Block& block) {
         std::map<BufferId, Allocate> live;
-        std::set<BufferId> buffers;
+        std::vector<const For*> threads;
+        for (const Stmt& frame : std::views::reverse(frames_))
+            if (frame.as<For>() != nullptr) threads.push_back(frame.as<For>());
+        std::set<BufferId> buffers, in_slots;
         Block lifted;
         for (const Stmt& stmt : block) {
             if (const auto* allocate = stmt.as<Allocate>()) live.emplace(allocate->buffer, *allocate);
             if (const auto* free = stmt.as<Free>()) live.erase(free->buffer);
             if (live.empty() || !holds_tile(stmt)) continue;
             for (auto& [buffer, allocate] : std::exchange(live, {})) {
-                keep_with_thread(allocate);
+                if (allocate.wants(Memory::Shared) ||
+                    (allocate.owner == Runner::Warp && !allocate.wants(Memory::Register) &&
+                     !allocate.wants(Memory::Stack))) {
+                    give_slots(allocate, threads);
+                    in_slots.insert(buffer);
+                } else {
+                    keep_with_thread(allocate);
+                }
                 buffers.insert(buffer);
                 lifted.push_back({std::move(allocate)});
             }
         }
         drop_allocations(block, buffers);
+        if (!in_slots.empty()) use_slots(block, in_slots, threads);
         return lifted;
     }
 
     void keep_with_thread(Allocate& allocate) {
         const std::string& name = lowered_.pipeline.funcs[lowered_.buffers[allocate.buffer].func].path;
         const Obstacle obstacle{
-            fmt::format("`{}` would have to be kept meanwhile, and is not one thread's own", name),
-            fmt::format("compute `{}` at a block loop, or for each thread in its own memory", name)};
-        if (allocate.owner != Runner::Thread || allocate.wants(Memory::Shared)) throw obstacle;
+            fmt::format("`{}` would have to be kept meanwhile, in storage that is not one thread's alone", name),
+            fmt::format("compute `{}` at a block loop, or give it store_in(shared)", name)};
+        if (allocate.owner != Runner::Thread) throw obstacle;
         // A thread that took several iterations would need storage for each.
         Limits threads = exactly(1);
         for (Stmt& frame : frames_)

@@ -150,6 +150,21 @@ void bound_extents(Allocate& allocate) {
     }
 }
 
+void give_slots(Allocate& allocate, std::span<const For* const> threads) {
+    allocate.owner = Runner::Block;
+    bound_extents(allocate);
+    for (const For* loop : threads)
+        for (auto* extents : {&allocate.extents, &allocate.extents_at_root})
+            extents->push_back(loop->variable->graph->index(loop->max_count));
+}
+
+void use_slots(Block& block, const std::set<BufferId>& buffers, std::span<const For* const> threads) {
+    relocate(block, buffers, [&](std::vector<Expr> point) {
+        for (const For* loop : threads) point.push_back(iteration_number(*loop));
+        return point;
+    });
+}
+
 void free_after_last_use(Block& block) {
     std::set<BufferId> live;
     for (const Stmt& stmt : block) {

@@ -59,6 +59,12 @@ Block allocate(Lowered& lowered, const Layout& layout, const Box& box, const Box
 /// Makes the extents the same in every iteration of the loops around the Allocate.
 void bound_extents(Allocate& allocate);
 
+/// Makes a thread's or a warp's allocation the block's, with a slot for each iteration of `threads`, which are the
+/// loops around it, innermost first.
+void give_slots(Allocate& allocate, std::span<const For* const> threads);
+/// Sends the accesses to such buffers to their slots.
+void use_slots(Block& block, const std::set<BufferId>& buffers, std::span<const For* const> threads);
+
 /// Adds a Free after the last use of each buffer that the block itself allocates and does not yet free.
 void free_after_last_use(Block& block);
 

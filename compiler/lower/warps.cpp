@@ -110,22 +110,11 @@ public:
 
 private:
     void lift(Block& block, const std::set<BufferId>& tuple) {
-        Graph& graph = lowered_.graph();
-        for (const Stmt& stmt : block) {
-            if (stmt.as<Allocate>() == nullptr || !tuple.contains(stmt.as<Allocate>()->buffer)) continue;
-            Allocate allocate = *stmt.as<Allocate>();
-            allocate.owner = Runner::Block;
-            bound_extents(allocate);
-            for (const For* loop : threads_)
-                for (auto* extents : {&allocate.extents, &allocate.extents_at_root})
-                    extents->push_back(graph.index(loop->max_count));
-            lifted_.push_back({std::move(allocate)});
-        }
+        for (const Stmt& stmt : block)
+            if (stmt.as<Allocate>() != nullptr && tuple.contains(stmt.as<Allocate>()->buffer))
+                give_slots(*lifted_.emplace_back(stmt).as<Allocate>(), threads_);
         drop_allocations(block, tuple);
-        relocate(block, tuple, [&](std::vector<Expr> point) {
-            for (const For* loop : threads_) point.push_back(iteration_number(*loop));
-            return point;
-        });
+        use_slots(block, tuple, threads_);
     }
 
     const Lowered& lowered_;

@@ -194,15 +194,10 @@ private:
     /// LLVM starts a compare-and-swap loop with a plain load of its address. That is only a guess, and no race.
     void excuse_first_guesses() {
         std::set<std::pair<RowId, int64_t>> swapped;
-        std::set<RowId> guesses;
-        for (const Instruction& instruction : kernel_.code) {
-            if (!is_compare_and_swap(instruction)) continue;
-            swapped.emplace(instruction.operands[0], instruction.offset);
-            guesses.insert(instruction.operands[2]);
-        }
+        for (const Instruction& instruction : kernel_.code)
+            if (is_compare_and_swap(instruction)) swapped.emplace(instruction.operands[0], instruction.offset);
         for (Instruction& load : kernel_.code)
-            if (load.used_bytes && load.access == Access::Read &&
-                (swapped.contains({load.operands[0], load.offset}) || guesses.contains(load.operands[1])))
+            if (load.used_bytes && load.access == Access::Read && swapped.contains({load.operands[0], load.offset}))
                 load.access = Access::AtomicRead;
     }
 
