@@ -123,6 +123,20 @@ void hls_storage_release(hls_call_t* call, hls_storage_t* storage);
  * extents are positive and within CUDA's limits. May be called from any task. */
 int hls_launch(hls_call_t* call, int32_t kernel, const uint32_t* grid, uint32_t threads, void** parameters);
 
+/* How a texture is read. `bits` has a point filter, and gives unsigned integers of 1, 2 or 4 bytes, or 8 bytes as two
+ * 32-bit channels. The others have a linear filter and give floats: `unsigned` and `signed` normalize integers of 1 or
+ * 2 bytes, and `float` has 2 or 4. */
+typedef enum { hls_texels_bits, hls_texels_unsigned, hls_texels_signed, hls_texels_float } hls_texels_t;
+/* What lies outside a texture. With `clamp`, coordinates count texels. With the others, they are normalized. */
+typedef enum { hls_outside_clamp, hls_outside_zero, hls_outside_wrap, hls_outside_mirror } hls_outside_t;
+
+/* Gives a 2D texture object for the kernel that this thread launches next, which must not write the texels. `first` is
+ * the device address of texel (0, 0). Rows are dense, and `pitch_bytes` may have any sign. Texels that are not aligned
+ * as the device needs are copied. If a texture cannot have this size, `*handle` is 0 and the call succeeds. May be
+ * called from any task. */
+int hls_texture(hls_call_t* call, uint64_t first, int64_t width, int64_t height, int64_t pitch_bytes,
+                uint32_t element_bytes, uint32_t texels, uint32_t outside, uint64_t* handle);
+
 #ifdef __cplusplus
 }
 #endif
