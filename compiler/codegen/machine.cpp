@@ -2,6 +2,7 @@
 
 #include "codegen/approx.hpp"
 #include "codegen/codegen.hpp"
+#include "codegen/exact_loads.hpp"
 #include "ir/verify.hpp"
 
 #include <algorithm>
@@ -9,10 +10,6 @@
 #include <llvm-c/Error.h>
 #include <llvm-c/Target.h>
 #include <llvm-c/Transforms/PassBuilder.h>
-#include <llvm/Analysis/LoopInfo.h>
-#include <llvm/IR/Dominators.h>
-#include <llvm/IR/InstIterator.h>
-#include <llvm/IR/Instructions.h>
 #include <llvm/IR/LegacyPassManager.h>
 #include <llvm/IR/Module.h>
 #include <llvm/IR/Verifier.h>
@@ -27,25 +24,6 @@ namespace hlsc {
 namespace {
 
 constexpr const char* tidy = "sroa,early-cse<memssa>,instcombine<no-verify-fixpoint>,simplifycfg";
-
-/// LLVM keeps a location that a loop stores to in a register, and loads it beforehand. Where the loop might not have
-/// read it, or not so early, checkers take that load for a fault. While they are volatile, it leaves such stores alone.
-void pin_doubtful_stores(llvm::Module& module, bool pins) {
-    for (llvm::Function& function : module) {
-        if (function.isDeclaration()) continue;
-        const llvm::DominatorTree dominators(function);
-        const llvm::LoopInfo loops(dominators);
-        for (llvm::Instruction& instruction : llvm::instructions(function)) {
-            auto* store = llvm::dyn_cast<llvm::StoreInst>(&instruction);
-            if (store == nullptr) continue;
-            const llvm::Loop* loop = loops.getLoopFor(store->getParent());
-            const llvm::BasicBlock* latch = loop != nullptr ? loop->getLoopLatch() : nullptr;
-            const bool is_local = store->getPointerAddressSpace() == 0;
-            store->setVolatile(pins &&
-                               (is_local || latch == nullptr || !dominators.dominates(store->getParent(), latch)));
-        }
-    }
-}
 
 /// LLVM's back end, less loop strength reduction on the host. The emitter's addresses are already a row and an index,
 /// and on long pipelines that pass took four fifths of the time and moved row arithmetic back into the loops. It leaves
@@ -62,6 +40,7 @@ public:
             delete pass;
         else
             PassManager::add(pass);
+        if (name == "load-store-vectorizer") PassManager::add(make_load_trimmer());
     }
 
 private:

@@ -182,6 +182,16 @@ Value buffer_ranges(Context& cx, Operands arguments, const Site& call) {
     return ranges_of(cx, *buffer, call.span);
 }
 
+Value is_tuple(Context& cx, Operands arguments, const Site&) {
+    const List* list = list_in(arguments[0].value);
+    return cx.graph().boolean(list != nullptr && list->is_tuple);
+}
+
+/// Whether both came from one `const`.
+Value is_same_list(Context& cx, Operands arguments, const Site&) {
+    return cx.graph().boolean(list_in(arguments[0].value) == list_in(arguments[1].value));
+}
+
 constexpr size_t many = Builtin::any_number;
 
 constexpr Builtin table[] = {
@@ -219,6 +229,8 @@ constexpr Builtin table[] = {
     {"lanes", 1, 1, lanes},
     {"choose", 1, many, first_choice},
     {"_ranges", 1, 1, buffer_ranges},
+    {"_is_tuple", 1, 1, is_tuple},
+    {"_is_same", 2, 2, is_same_list},
 };
 
 // clang-format off
@@ -226,7 +238,6 @@ constexpr std::string_view future[] = {
     "rsqrt", "exp", "exp2", "log", "log2", "pow", "sin", "cos", "tan", "asin", "acos", "atan", "atan2", "tanh", "erf",
     "fast_exp", "fast_log", "fast_pow", "saturating_add", "saturating_sub", "widening_mul", "halving_add",
     "rounding_halving_add", "rounding_shift_right", "popcount", "clz", "ctz", "random",
-    "sample", "warp", "filter", "fixed", "nearest", "linear", "cubic", "bspline", "lanczos3",
 };
 // clang-format on
 
