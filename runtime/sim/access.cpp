@@ -31,6 +31,7 @@ const char* to_string(Access access) {
 }
 
 std::string role_of(const Instruction& instruction) {
+    if (instruction.textured) return "texture fetch by";
     return fmt::format("{} by", instruction.asynchronous ? "asynchronous copy" : to_string(instruction.access));
 }
 
@@ -85,6 +86,39 @@ Pointers Launch::access(const Instruction& instruction, Warp& warp, Lanes lanes)
         if (region.space == Space::Shared) count_shared_request(counts_[request.pc], request);
     }
     return pointers;
+}
+
+const Texture& Launch::find_texture(const Instruction& instruction, uint64_t handle, uint32_t thread) const {
+    const auto found = textures_.find(handle);
+    if (found == textures_.end())
+        fault(Status::IllegalAddress, fmt::format("{:#x} is not a texture object, or was destroyed", handle),
+              instruction, thread);
+    return found->second;
+}
+
+const uint8_t* Launch::access_texels(const Instruction& instruction, const Warp& warp, Lanes lanes,
+                                     const Texture& texture, const std::array<Taps, warp_size>& taps) {
+    const Region* region = memory_.near(texture.first);
+    if (!region || !region->ready)
+        fault(Status::IllegalAddress, "illegal fetch from a texture at " + memory_.describe(texture.first), instruction,
+              warp.first_thread + std::countr_zero(lanes));
+    const View view{.target = &device_targets_.try_emplace(region, *region).first->second};
+    const uint64_t start = texture.first - region->base;
+    Request request{.access = instruction.access,
+                    .size_log = std::countr_zero(unsigned(texture.sampler.texel_bytes())),
+                    .pc = pc_of(instruction),
+                    .first_thread = warp.first_thread,
+                    .base = region->base};
+    for (size_t i = 0; i < std::tuple_size_v<Taps>; ++i) {
+        request.lanes = 0;
+        for_each_lane(lanes, [&](int lane) {
+            request.lanes |= Lanes(taps[lane][i].weight != 0) << lane;
+            request.offsets[lane] = start + texture.offset_of(taps[lane][i]);
+        });
+        check(view, request);
+    }
+    counts_[request.pc][HLS_SIM_TEXTURE_FETCHES] += std::popcount(lanes);
+    return region->data + start;
 }
 
 void Launch::check(const View& view, const Request& request) {
@@ -180,6 +214,7 @@ void Launch::race(const Region& region, const Request& request, Conflict conflic
     if (first_block != block_) cause = "nothing orders the blocks of a launch";
     if (first.access == Access::ReadOnly || second.access == Access::ReadOnly)
         cause = "a kernel must not write what it reads with ld.global.nc";
+    if (first.textured || second.textured) cause = "a kernel must not write what it reads through a texture";
     uninitialized_read_.reset();
     fail(Status::LaunchFailed, "{}{}{}",
          heading(

@@ -29,8 +29,11 @@ int device_attribute(const DeviceModel& device, int attribute) {
     case 12: return 64 << 10; // registers of a block
     case 14: return texture_alignment;
     case 16: return device.multiprocessors;
-    case 41: return 1;  // unified addressing
-    case 51: return 32; // texture pitch alignment
+    case 41: return 1; // unified addressing
+    case 51: return texture_pitch_alignment;
+    case 70: return max_texture_width;
+    case 71: return max_texture_height;
+    case 72: return max_texture_pitch;
     case 75: return device.sm / 10;
     case 76: return device.sm % 10;
     case 97: return device.max_shared_bytes;

@@ -6,8 +6,8 @@
 namespace hlssim {
 namespace {
 
-/// All that the real driver promises, so no allocation is aligned better.
-constexpr uint64_t allocation_alignment = 256;
+/// All that the real driver promises, so no allocation is aligned better. cuMemAlloc's also suit a texture.
+constexpr uint64_t pool_alignment = 256;
 
 /// CUDA_MEMCPY2D.
 struct Copy2D {
@@ -161,11 +161,11 @@ Status fill(const char* name, uint64_t address, uint8_t value, uint64_t bytes, H
     });
 }
 
-Region& allocate(Driver& driver, uint64_t* address, uint64_t bytes) {
+Region& allocate(Driver& driver, uint64_t* address, uint64_t bytes, uint64_t alignment) {
     Context& context = driver.current();
     uint64_t& result = required(address);
     if (bytes == 0) fail(Status::InvalidValue, "an allocation cannot be empty");
-    Region& region = context.memory.allocate(bytes, allocation_alignment);
+    Region& region = context.memory.allocate(bytes, alignment);
     ++driver.counts.totals[HLS_SIM_ALLOCATIONS];
     result = region.base;
     return region;
@@ -182,14 +182,14 @@ Region& region_to_free(Context& context, uint64_t address) {
 } // namespace
 
 HLSSIM_ENTRY cuMemAlloc_v2(uint64_t* address, size_t bytes) {
-    return enter(__func__, [&](Driver& driver) { allocate(driver, address, bytes); });
+    return enter(__func__, [&](Driver& driver) { allocate(driver, address, bytes, texture_alignment); });
 }
 
 HLSSIM_ENTRY cuMemAllocAsync(uint64_t* address, size_t bytes, Handle stream) {
     return enter(__func__, [&](Driver& driver) {
         Context& context = driver.current();
         const Stream queue = context.stream(stream);
-        Region& region = allocate(driver, address, bytes);
+        Region& region = allocate(driver, address, bytes, pool_alignment);
         region.pooled = true;
         region.ready = false;
         context.enqueue(queue, [&context, base = region.base] {

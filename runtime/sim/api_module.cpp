@@ -149,7 +149,7 @@ HLSSIM_ENTRY cuLaunchKernel(Handle function, unsigned grid_x, unsigned grid_y, u
                               .parameters = copy_parameters(*loaded.kernel, parameters),
                               .step_limit = driver.step_limit};
         context.enqueue(context.stream(stream), [&driver, &context, request = std::move(request)] {
-            Launch(request, context.memory).run(driver.counts);
+            Launch(request, context.memory, context.textures).run(driver.counts);
         });
     });
 }

@@ -13,6 +13,7 @@ uint64_t count(Driver& driver, hls_sim_counter counter) {
         if (counter == HLS_SIM_LIVE_ALLOCATIONS) total += context.memory.region_count();
         if (counter == HLS_SIM_LIVE_BYTES) total += context.memory.bytes_used();
         if (counter == HLS_SIM_LIVE_MODULES) total += context.modules.size();
+        if (counter == HLS_SIM_LIVE_TEXTURES) total += context.textures.size();
     }
     return total;
 }

@@ -11,7 +11,7 @@
 
 namespace hlssim {
 
-using LineCounts = std::array<uint64_t, HLS_SIM_BANK_CONFLICTS + 1>;
+using LineCounts = std::array<uint64_t, HLS_SIM_TEXTURE_FETCHES + 1>;
 
 struct Counts {
     /// By kernel, file and line.

@@ -21,7 +21,7 @@ std::optional<int> position_in(std::string_view choices, std::string_view word) 
 const Mnemonic* find_mnemonic(std::string_view name, bool has_float_type) {
     for (const auto table :
          {has_float_type ? float_mnemonics() : std::span<const Mnemonic>(), move_mnemonics(), memory_mnemonics(),
-          integer_mnemonics(), bit_mnemonics(), control_mnemonics(), async_mnemonics()})
+          integer_mnemonics(), bit_mnemonics(), control_mnemonics(), async_mnemonics(), texture_mnemonics()})
         if (const auto found = std::ranges::find(table, name, &Mnemonic::name); found != table.end()) return &*found;
     return nullptr;
 }
@@ -172,6 +172,16 @@ void Decoder::address() {
     tokens_.expect("]");
     const auto last = instruction.operands.begin() + instruction.operand_count - 1;
     std::rotate(instruction.operands.begin(), last, last + 1);
+}
+
+int Decoder::texture_address(Type coordinate) {
+    start_operand();
+    tokens_.expect("[");
+    needs_comma_ = false;
+    source(types::b64);
+    const int count = vector(false, coordinate, Width::Exact);
+    tokens_.expect("]");
+    return count;
 }
 
 void Decoder::carry() { append(symbols_.carry(tokens_)); }

@@ -45,6 +45,8 @@ public:
     int vector_ahead() const;
     /// `[base+offset]`, which becomes operand 0.
     void address();
+    /// `[texture, {x, y}]`, and gives the number of coordinates.
+    int texture_address(Type coordinate);
     // These append an operand that is not written.
     void sink() { append(sink_row); }
     void carry();
@@ -86,6 +88,7 @@ std::span<const Mnemonic> float_mnemonics(); ///< for instructions with a float 
 std::span<const Mnemonic> move_mnemonics();
 std::span<const Mnemonic> memory_mnemonics();
 std::span<const Mnemonic> async_mnemonics();
+std::span<const Mnemonic> texture_mnemonics();
 std::span<const Mnemonic> control_mnemonics();
 
 bool is_compare_and_swap(const Instruction& instruction);

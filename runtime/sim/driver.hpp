@@ -9,7 +9,7 @@
 
 namespace hlssim {
 
-/// A context, module, function, stream or event. It is a number that is never reused, in place of the driver's pointer.
+/// A context, module, function, stream, event or texture object: a number that is never reused.
 using Handle = uintptr_t;
 
 struct DeviceModel {
@@ -23,6 +23,8 @@ inline constexpr Dim3 max_grid_shape{0x7fffffff, 65535, 65535};
 inline constexpr uint32_t max_block_threads = 1024;
 inline constexpr uint32_t max_pitch = 0x7fffffff;
 inline constexpr uint32_t texture_alignment = 512;
+inline constexpr uint32_t texture_pitch_alignment = 32;
+inline constexpr uint32_t max_texture_width = 131072, max_texture_height = 65000, max_texture_pitch = 2097120;
 
 struct LoadedKernel {
     std::shared_ptr<const Module> module;
@@ -51,6 +53,7 @@ struct Context {
     std::map<Handle, LoadedKernel> kernels;
     std::map<Handle, Stream> streams;
     std::map<Handle, Queue::Ticket> events;
+    Textures textures;
     std::optional<Error> fault; ///< every later call returns this
 };
 

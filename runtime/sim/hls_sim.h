@@ -19,7 +19,8 @@ typedef enum hls_sim_counter {
     HLS_SIM_SECTORS_WRITTEN = 4,
     HLS_SIM_FEWEST_SECTORS = 5, /* the sectors that the same requests would touch if their bytes lay side by side */
     HLS_SIM_SHARED_REQUESTS = 6,
-    HLS_SIM_BANK_CONFLICTS = 7, /* the extra passes that shared requests need */
+    HLS_SIM_BANK_CONFLICTS = 7,  /* the extra passes that shared requests need */
+    HLS_SIM_TEXTURE_FETCHES = 8, /* summed over threads; they add no bytes or sectors */
 
     /* Counted in total only. */
     HLS_SIM_LAUNCHES = 100,
@@ -28,11 +29,13 @@ typedef enum hls_sim_counter {
     HLS_SIM_BYTES_WITHIN_DEVICE = 103,
     HLS_SIM_ALLOCATIONS = 104,
     HLS_SIM_MODULE_LOADS = 105,
+    HLS_SIM_TEXTURE_CREATIONS = 106,
 
     /* What exists now, in all contexts. hls_sim_reset_counts leaves these alone. */
     HLS_SIM_LIVE_ALLOCATIONS = 200,
     HLS_SIM_LIVE_BYTES = 201,
-    HLS_SIM_LIVE_MODULES = 202
+    HLS_SIM_LIVE_MODULES = 202,
+    HLS_SIM_LIVE_TEXTURES = 203
 } hls_sim_counter;
 
 /* The total since the library was loaded or the counts were reset. */

@@ -34,8 +34,8 @@ std::string tidy(std::string_view text) {
 
 } // namespace
 
-Launch::Launch(const LaunchRequest& request, DeviceMemory& memory)
-    : request_(request), kernel_(*request.kernel), memory_(memory), counts_(kernel_.code.size()),
+Launch::Launch(const LaunchRequest& request, DeviceMemory& memory, const Textures& textures)
+    : request_(request), kernel_(*request.kernel), memory_(memory), textures_(textures), counts_(kernel_.code.size()),
       views_(kernel_.code.size()) {
     const uint8_t* parameter = request.parameters.data();
     for (const Variable& variable : kernel_.variables) {

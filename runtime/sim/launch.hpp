@@ -5,6 +5,7 @@
 #include "counts.hpp"
 #include "error.hpp"
 #include "history.hpp"
+#include "sampler.hpp"
 
 namespace hlssim {
 
@@ -20,18 +21,35 @@ struct LaunchRequest {
     uint64_t step_limit = default_step_limit;
 };
 
+/// A texture object.
+struct Texture {
+    uint64_t offset_of(Tap tap) const { return tap.y * pitch + uint64_t(tap.x) * sampler.texel_bytes(); }
+
+    uint64_t first; ///< the address of texel (0, 0)
+    uint64_t pitch;
+    Sampler sampler;
+};
+
+/// By handle.
+using Textures = std::map<uintptr_t, Texture>;
+
 /// Where each lane's bytes are on the host.
 using Pointers = std::array<uint8_t*, warp_size>;
 
 class Launch {
 public:
-    Launch(const LaunchRequest& request, DeviceMemory& memory);
+    Launch(const LaunchRequest& request, DeviceMemory& memory, const Textures& textures);
 
     /// Runs every block, and adds to `counts`. Throws the first fault.
     void run(Counts& counts);
 
     /// Checks, records and counts the access that `instruction` makes at its address operand.
     Pointers access(const Instruction& instruction, Warp& warp, Lanes lanes);
+
+    const Texture& find_texture(const Instruction& instruction, uint64_t handle, uint32_t thread) const;
+    /// Checks, records and counts a fetch of each lane's taps. Returns where texel (0, 0) is on the host.
+    const uint8_t* access_texels(const Instruction& instruction, const Warp& warp, Lanes lanes, const Texture& texture,
+                                 const std::array<Taps, warp_size>& taps);
 
     /// Starts each lane's cp.async. The operands are the destination, the source, its displacement and its size.
     void start_copies(const Instruction& instruction, Warp& warp, Lanes lanes);
@@ -114,6 +132,7 @@ private:
     const LaunchRequest& request_;
     const Kernel& kernel_;
     DeviceMemory& memory_;
+    const Textures& textures_;
 
     std::vector<Region> variables_;
     std::vector<Target> variable_targets_;

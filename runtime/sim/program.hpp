@@ -71,6 +71,7 @@ struct Instruction {
     Space space = Space::Generic;
     Access access = Access::Read;
     bool asynchronous = false; ///< a cp.async, whose destination the fields around this describe
+    bool textured = false;     ///< a tex
     uint8_t elements = 1;
     uint8_t address_bits = 64;
     uint16_t used_bytes = 0; ///< one bit for each byte of the access whose value matters
