@@ -45,6 +45,7 @@ struct hls_call_t {
     hlsrt::cuda::Gpu* gpu = nullptr;
     const hlsrt::cuda::Module* module = nullptr;
     pthread_mutex_t storage_mutex = PTHREAD_MUTEX_INITIALIZER;
+    std::atomic<bool> leases_textures = false;
 
 private:
     [[gnu::visibility("hidden")]] int report(int result);

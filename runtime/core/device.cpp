@@ -201,7 +201,7 @@ void hls_device_release(hls_context_t* context, const Interface* interface) {
         if (interface && interface->device_release) interface->device_release(call.context.user, interface);
     } else if (cuda::driver_is_open() && cuda::synchronize(call, true) == 0) {
         cuda::unload_modules(call);
-        cuda::free_idle_blocks(call);
+        cuda::free_kept_resources(call);
     }
     call.finish(0);
 }

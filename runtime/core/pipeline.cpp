@@ -2,6 +2,7 @@
 #include "core/binding.hpp"
 #include "core/float_mode.hpp"
 #include "cuda/module.hpp"
+#include "cuda/texture_cache.hpp"
 
 #include <algorithm>
 #include <cinttypes>
@@ -154,7 +155,9 @@ int run(hls_call_t& call, const hls_pipeline_t& pipeline, void** given) {
     if (const int error = frame.each([&](Binding& b) { return b.is_output() ? b.bind_output(call) : 0; })) return error;
     if (const int error = frame.each([&](Binding& b) { return b.is_output() ? 0 : b.bind_input(call, all); }))
         return error;
-    if (const int error = variant.body(&call, frame.arguments)) return error;
+    const int result = variant.body(&call, frame.arguments);
+    cuda::end_leases(call);
+    if (result) return result;
     return frame.each([&](Binding& b) { return b.is_output() ? b.deliver(call) : 0; });
 }
 

@@ -13,6 +13,7 @@ using Stream = struct StreamHandle*;
 using Event = struct EventHandle*;
 using Image = struct ModuleHandle*; ///< a CUmodule
 using Kernel = struct FunctionHandle*;
+using TextureObject = unsigned long long;
 
 constexpr Result error_out_of_memory = 2, error_deinitialized = 4;
 /// The errors of a kernel, which surface in whichever call comes next.
@@ -22,6 +23,14 @@ constexpr int jit_error_log = 5, jit_error_log_size = 6;
 constexpr int memory_host = 1, memory_device = 2;
 constexpr unsigned event_disable_timing = 2;
 constexpr uintptr_t stream_legacy = 1, stream_per_thread = 2;
+constexpr int attribute_texture_alignment = 14, attribute_texture_pitch_alignment = 51;
+constexpr int attribute_texture_width = 70, attribute_texture_height = 71, attribute_texture_pitch = 72;
+constexpr int resource_pitched = 3;
+constexpr int format_u8 = 1, format_u16 = 2, format_u32 = 3, format_i8 = 8, format_i16 = 9;
+constexpr int format_f16 = 0x10, format_f32 = 0x20;
+constexpr int address_wrap = 0, address_clamp = 1, address_mirror = 2, address_border = 3;
+constexpr int filter_point = 0, filter_linear = 1;
+constexpr unsigned texture_read_as_integer = 1, texture_normalized_coordinates = 2;
 
 /// CUDA_MEMCPY2D
 struct Copy2D {
@@ -35,6 +44,24 @@ struct Copy2D {
     };
     Side from, to;
     size_t width, height;
+};
+
+/// CUDA_RESOURCE_DESC, for CU_RESOURCE_TYPE_PITCH2D
+struct PitchedResource {
+    int kind = resource_pitched;
+    Address first;
+    int format;
+    unsigned channels;
+    size_t width, height, pitch;
+    int unused[24];
+};
+
+/// CUDA_TEXTURE_DESC
+struct TextureSettings {
+    int address_modes[3];
+    int filter;
+    unsigned flags;
+    int unused[21];
 };
 
 // Each is X(name, suffix of its symbol, parameters). Other suffixes of a name resolve too, but to other parameters.
@@ -67,7 +94,9 @@ struct Copy2D {
     X(cuMemcpyHtoDAsync, "_v2", Address, const void*, size_t, Stream) \
     X(cuMemcpyDtoHAsync, "_v2", void*, Address, size_t, Stream) \
     X(cuMemcpyDtoDAsync, "_v2", Address, Address, size_t, Stream) \
-    X(cuMemcpy2DAsync, "_v2", const Copy2D*, Stream)
+    X(cuMemcpy2DAsync, "_v2", const Copy2D*, Stream) \
+    X(cuTexObjectCreate, "", TextureObject*, const PitchedResource*, const TextureSettings*, const void*) \
+    X(cuTexObjectDestroy, "", TextureObject)
 // clang-format on
 
 struct Driver {

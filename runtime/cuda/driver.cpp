@@ -107,7 +107,7 @@ int Session::choose_gpu(Context context) {
     while (gpu && gpu->id != id) gpu = gpu->next;
     if (!gpu) {
         if (!(gpu = static_cast<Gpu*>(malloc(sizeof(Gpu))))) return call.fail(hls_error_out_of_memory, "out of memory");
-        *gpu = {id, context, gpus, PTHREAD_MUTEX_INITIALIZER, nullptr};
+        *gpu = {.id = id, .context = context, .next = gpus, .mutex = PTHREAD_MUTEX_INITIALIZER};
         gpus = gpu;
     }
     call.gpu = gpu;

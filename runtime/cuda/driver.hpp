@@ -7,6 +7,14 @@
 namespace hlsrt::cuda {
 
 struct Block;
+struct Lease;
+struct Texture;
+
+/// Those of a 2D texture on pitched memory.
+struct TextureLimits {
+    int alignment, pitch_alignment;
+    int width, height, pitch;
+};
 
 /// What the runtime keeps for one CUDA context.
 struct Gpu {
@@ -14,7 +22,10 @@ struct Gpu {
     Context context;
     Gpu* next;
     pthread_mutex_t mutex;
-    Block* idle; ///< the most recently used first
+    Block* idle;       ///< the most recently used first
+    Texture* textures; ///< likewise
+    Lease* leases;
+    TextureLimits texture_limits; ///< zeros until the first texture
 };
 
 /// Usable once a Session has started.

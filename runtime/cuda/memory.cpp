@@ -1,5 +1,7 @@
 #include "cuda/memory.hpp"
 
+#include "cuda/texture_cache.hpp"
+
 #include <cinttypes>
 #include <cstdio>
 #include <cstdlib>
@@ -14,6 +16,7 @@ constexpr int block_limit = 1024;
 struct Owned {
     uint64_t address;
     Address base;
+    uint64_t bytes;
     Owned* next;
 };
 
@@ -27,6 +30,7 @@ void free_blocks(const Session& session, Block* list) {
         list = block->next;
         if (block->released)
             session.check(driver.cuEventDestroy(block->released), hls_error_device_free, "free an event");
+        destroy_textures(session, block->address, block->bytes);
         session.check(driver.cuMemFree(block->address), hls_error_device_free, "free device memory");
         free(block);
     }
@@ -119,8 +123,11 @@ void keep_block(hls_call_t& call, Block* block) {
     if (!session.error) trim(session, byte_limit, block_limit);
 }
 
-void free_idle_blocks(hls_call_t& call) {
-    if (const Session session(call); !session.error) trim(session, 0, 0);
+void free_kept_resources(hls_call_t& call) {
+    const Session session(call);
+    if (session.error) return;
+    destroy_textures(session, 0, UINT64_MAX);
+    trim(session, 0, 0);
 }
 
 int allocate_owned(hls_call_t& call, uint64_t bytes, uint64_t origin, const char* name, uint64_t& address) {
@@ -132,6 +139,7 @@ int allocate_owned(hls_call_t& call, uint64_t bytes, uint64_t origin, const char
         free(record);
         return error;
     }
+    record->bytes = bytes;
     address = record->address = record->base + origin;
     const Lock lock(owned_mutex);
     record->next = owned;
@@ -141,6 +149,7 @@ int allocate_owned(hls_call_t& call, uint64_t bytes, uint64_t origin, const char
 
 int free_owned(hls_call_t& call, uint64_t address) {
     Address base = 0;
+    uint64_t bytes = 0;
     {
         const Lock lock(owned_mutex);
         Owned** link = &owned;
@@ -149,6 +158,7 @@ int free_owned(hls_call_t& call, uint64_t address) {
         if (!record) return 0;
         *link = record->next;
         base = record->base;
+        bytes = record->bytes;
         free(record);
     }
     // A static buffer's destructor may run after the driver's, which has freed everything.
@@ -157,6 +167,7 @@ int free_owned(hls_call_t& call, uint64_t address) {
     const Session session(call);
     if (session.error) return session.error;
     session.check(driver.cuCtxSynchronize(), hls_error_device_sync, "finish the work queued on the GPU");
+    destroy_textures(session, base, bytes);
     return session.check(driver.cuMemFree(base), hls_error_device_free, "free device memory");
 }
 

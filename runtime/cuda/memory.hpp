@@ -20,7 +20,8 @@ struct Block {
 int take_block(hls_call_t& call, uint64_t bytes, const char* name, Block*& block);
 /// Work already queued on the call's stream may still use it.
 void keep_block(hls_call_t& call, Block* block);
-void free_idle_blocks(hls_call_t& call);
+/// Frees the idle blocks and every texture object of the call's CUDA context, which must be idle.
+void free_kept_resources(hls_call_t& call);
 
 /// Sets `address` to `origin` bytes into a new allocation.
 int allocate_owned(hls_call_t& call, uint64_t bytes, uint64_t origin, const char* name, uint64_t& address);

@@ -1,5 +1,7 @@
 #include "cuda/module.hpp"
 
+#include "cuda/texture_cache.hpp"
+
 #include <cstdio>
 #include <cstdlib>
 
@@ -77,5 +79,6 @@ void unload_modules(hls_call_t& call) {
 } // namespace hlsrt::cuda
 
 int hls_launch(hls_call_t* call, int32_t kernel, const uint32_t* grid, uint32_t threads, void** parameters) {
+    hlsrt::cuda::mark_leases_used(*call);
     return hlsrt::cuda::launch(*call, *call->module, kernel, grid, threads, parameters);
 }

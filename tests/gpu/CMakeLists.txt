@@ -10,6 +10,12 @@ target_link_libraries(resident_tests PRIVATE hlsc_doctest_main blur_cuda hlsrt $
 target_include_directories(resident_tests PRIVATE ${PROJECT_SOURCE_DIR}/tests)
 target_compile_options(resident_tests PRIVATE -O0)
 
+set(sim ${PROJECT_SOURCE_DIR}/runtime/sim)
+add_executable(texture_tests textures.cpp ../runtime/fixtures.cpp ${sim}/sampler.cpp ${sim}/type.cpp)
+target_link_libraries(texture_tests PRIVATE hlsc_doctest_main hlsrt_static)
+target_include_directories(texture_tests PRIVATE ${PROJECT_SOURCE_DIR}/tests ${PROJECT_SOURCE_DIR}/runtime)
+target_compile_options(texture_tests PRIVATE -O0)
+
 # benchmarks.sh builds this by hand. The target is for the warnings and the linter.
 add_library(mock_cublas OBJECT mock_cublas.c)
 
@@ -40,7 +46,7 @@ endforeach()
 
 add_custom_target(gpu_bundle
     COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/assemble.sh ${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR} ${compiled}
-    DEPENDS ${compiled} compare_targets resident_tests hlsrt hlsrt_static
+    DEPENDS ${compiled} compare_targets resident_tests texture_tests hlsrt hlsrt_static
     VERBATIM)
 
 add_test(NAME gpu_bundle_builds COMMAND ${CMAKE_COMMAND} --build ${PROJECT_BINARY_DIR} --target gpu_bundle)

@@ -10,7 +10,7 @@ mkdir -p "$bundle"/{bin,lib,programs,benchmarks/jobs,contestants/cuda}
 cd "$bundle"
 
 cp "$source_dir/tests/gpu/run.sh" .
-cp "$build_dir"/bin/{compare_targets,resident_tests} bin
+cp "$build_dir"/bin/{compare_targets,resident_tests,texture_tests} bin
 cp -P "$build_dir"/lib/libhlsrt.so* lib
 strip bin/*
 

@@ -3,7 +3,7 @@
 #
 #   ./run.sh [STAGE...]    by default: tests benchmarks memcheck racecheck synccheck initcheck
 #
-#   tests          resident buffers and streams, then each program's cuda code against its cpu code
+#   tests          resident buffers, streams and textures, then each program's cuda code against its cpu code
 #   small          the same at small sizes only, which suits the simulator (HLS_CUDA_DRIVER)
 #   benchmarks     the examples on resident buffers, against Halide if the bundle holds it, cuBLAS if the machine has it,
 #                  and a plain copy; needs Python and NumPy
@@ -21,6 +21,7 @@ total_seconds=470
 run_tests() {
     local status=0 workers=$(($(nproc) < 8 ? $(nproc) : 8))
     "${@:2}" bin/resident_tests --minimal || status=1
+    "${@:2}" bin/texture_tests --minimal || status=1
     printf '%s\0' programs/*/* | HLS_NUM_THREADS=2 xargs -0 -n 1 -P $workers "${@:2}" bin/compare_targets "$1" || status=1
     return $status
 }

@@ -161,7 +161,7 @@ int hls_device_malloc(hls_context_t* context, hls_buffer_t* buffer, const hls_de
 int hls_device_free(hls_context_t* context, hls_buffer_t* buffer);
 /* Waits for the work queued on the buffer's device, and reports its failures. */
 int hls_device_sync(hls_context_t* context, hls_buffer_t* buffer);
-/* Unloads the kernels, and frees the device memory kept for later calls. No other call may be in progress. */
+/* Unloads the kernels, and frees the memory and textures kept for later calls. No other call may be in progress. */
 void hls_device_release(hls_context_t* context, const hls_device_interface_t* device_interface);
 
 /* Copies a device-dirty buffer's elements to the host, waits for them, and clears the flag. */

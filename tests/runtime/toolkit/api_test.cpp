@@ -39,6 +39,12 @@ template <>
 STANDS_FOR(Kernel, CUfunction);
 template <>
 STANDS_FOR(const Copy2D, const CUDA_MEMCPY2D);
+template <>
+STANDS_FOR(const PitchedResource, const CUDA_RESOURCE_DESC);
+template <>
+STANDS_FOR(const TextureSettings, const CUDA_TEXTURE_DESC);
+template <>
+STANDS_FOR(const void, const CUDA_RESOURCE_VIEW_DESC);
 
 // cuda.h adds each suffix with a macro.
 #define EXPANDED(name) #name
@@ -55,6 +61,20 @@ static_assert(attribute_minor == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR);
 static_assert(jit_error_log == CU_JIT_ERROR_LOG_BUFFER && jit_error_log_size == CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES);
 static_assert(memory_host == CU_MEMORYTYPE_HOST && memory_device == CU_MEMORYTYPE_DEVICE);
 static_assert(event_disable_timing == CU_EVENT_DISABLE_TIMING);
+static_assert(attribute_texture_alignment == CU_DEVICE_ATTRIBUTE_TEXTURE_ALIGNMENT);
+static_assert(attribute_texture_pitch_alignment == CU_DEVICE_ATTRIBUTE_TEXTURE_PITCH_ALIGNMENT);
+static_assert(attribute_texture_width == CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE2D_LINEAR_WIDTH);
+static_assert(attribute_texture_height == CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE2D_LINEAR_HEIGHT);
+static_assert(attribute_texture_pitch == CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE2D_LINEAR_PITCH);
+static_assert(resource_pitched == CU_RESOURCE_TYPE_PITCH2D && format_u32 == CU_AD_FORMAT_UNSIGNED_INT32);
+static_assert(format_u8 == CU_AD_FORMAT_UNSIGNED_INT8 && format_u16 == CU_AD_FORMAT_UNSIGNED_INT16);
+static_assert(format_i8 == CU_AD_FORMAT_SIGNED_INT8 && format_i16 == CU_AD_FORMAT_SIGNED_INT16);
+static_assert(format_f16 == CU_AD_FORMAT_HALF && format_f32 == CU_AD_FORMAT_FLOAT);
+static_assert(address_wrap == CU_TR_ADDRESS_MODE_WRAP && address_clamp == CU_TR_ADDRESS_MODE_CLAMP);
+static_assert(address_mirror == CU_TR_ADDRESS_MODE_MIRROR && address_border == CU_TR_ADDRESS_MODE_BORDER);
+static_assert(filter_point == CU_TR_FILTER_MODE_POINT && filter_linear == CU_TR_FILTER_MODE_LINEAR);
+static_assert(texture_read_as_integer == CU_TRSF_READ_AS_INTEGER);
+static_assert(texture_normalized_coordinates == CU_TRSF_NORMALIZED_COORDINATES);
 
 #define SAME_FIELD(ours, theirs)                                                                                       \
     static_assert(offsetof(Copy2D, ours) == offsetof(CUDA_MEMCPY2D, theirs) &&                                         \
@@ -70,6 +90,17 @@ SAME_FIELD(to.device, dstDevice);
 SAME_FIELD(to.pitch, dstPitch);
 SAME_FIELD(width, WidthInBytes);
 SAME_FIELD(height, Height);
+
+#define SAME_OFFSET(Ours, ours, Theirs, theirs)                                                                        \
+    static_assert(sizeof(Ours) == sizeof(Theirs) && offsetof(Ours, ours) == offsetof(Theirs, theirs))
+SAME_OFFSET(PitchedResource, first, CUDA_RESOURCE_DESC, res.pitch2D.devPtr);
+SAME_OFFSET(PitchedResource, format, CUDA_RESOURCE_DESC, res.pitch2D.format);
+SAME_OFFSET(PitchedResource, channels, CUDA_RESOURCE_DESC, res.pitch2D.numChannels);
+SAME_OFFSET(PitchedResource, width, CUDA_RESOURCE_DESC, res.pitch2D.width);
+SAME_OFFSET(PitchedResource, height, CUDA_RESOURCE_DESC, res.pitch2D.height);
+SAME_OFFSET(PitchedResource, pitch, CUDA_RESOURCE_DESC, res.pitch2D.pitchInBytes);
+SAME_OFFSET(TextureSettings, filter, CUDA_TEXTURE_DESC, filterMode);
+SAME_OFFSET(TextureSettings, flags, CUDA_TEXTURE_DESC, flags);
 
 } // namespace
 

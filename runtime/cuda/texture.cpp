@@ -1,0 +1,96 @@
+// hls_texture: picks a format, and copies texels that do not lie as the device needs.
+#include "cuda/copy.hpp"
+#include "cuda/memory.hpp"
+#include "cuda/texture_cache.hpp"
+
+namespace hlsrt::cuda {
+namespace {
+
+constexpr const char* the_texture = "a texture";
+
+/// Returns 0 if there is no such format.
+int format_of(uint32_t texels, uint32_t bytes) {
+    switch (texels) {
+    case hls_texels_bits:
+        if (bytes == 4 || bytes == 8) return format_u32;
+        [[fallthrough]];
+    case hls_texels_unsigned: return bytes == 1 ? format_u8 : bytes == 2 ? format_u16 : 0;
+    case hls_texels_signed: return bytes == 1 ? format_i8 : bytes == 2 ? format_i16 : 0;
+    case hls_texels_float: return bytes == 2 ? format_f16 : bytes == 4 ? format_f32 : 0;
+    default: return 0;
+    }
+}
+
+int read_limits(const Session& session, TextureLimits& limits) {
+    Gpu& gpu = *session.call.gpu;
+    const Lock lock(gpu.mutex);
+    limits = gpu.texture_limits;
+    if (limits.alignment) return 0;
+    int device = 0;
+    Result result = driver.cuCtxGetDevice(&device);
+    const auto read = [&](int& value, int attribute) {
+        if (!result) result = driver.cuDeviceGetAttribute(&value, attribute, device);
+    };
+    read(limits.alignment, attribute_texture_alignment);
+    read(limits.pitch_alignment, attribute_texture_pitch_alignment);
+    read(limits.width, attribute_texture_width);
+    read(limits.height, attribute_texture_height);
+    read(limits.pitch, attribute_texture_pitch);
+    if (!result) gpu.texture_limits = limits;
+    return session.check(result, hls_error_device, "read the GPU's limits on textures");
+}
+
+int give_texture(hls_call_t& call, TextureKey key, int64_t element_bytes, uint64_t& handle) {
+    const Session session(call);
+    if (session.error) return session.error;
+    end_used_leases(call);
+    TextureLimits limits{};
+    if (const int error = read_limits(session, limits)) return error;
+    if (key.width < 1 || key.width > limits.width || key.height < 1 || key.height > limits.height) return 0;
+    const int64_t row = key.width * element_bytes;
+    const int64_t least_pitch = (row + limits.pitch_alignment - 1) / limits.pitch_alignment * limits.pitch_alignment;
+    if (least_pitch > limits.pitch) return 0;
+    if (key.height == 1) key.pitch = least_pitch;
+    if (key.first % limits.alignment == 0 && key.pitch % limits.pitch_alignment == 0 && key.pitch >= row &&
+        key.pitch <= limits.pitch)
+        return lease_texture(session, key, nullptr, handle);
+
+    // What cuMemAlloc gives is always aligned for a texture.
+    Block* copy = nullptr;
+    if (const int error = take_block(call, key.height * least_pitch, the_texture, copy)) return error;
+    const Walk walk{key.first, copy->address, row, 1, {{key.height, key.pitch, least_pitch}}};
+    if (const int error = copy_on_device(call, walk, the_texture)) {
+        keep_block(call, copy);
+        return error;
+    }
+    key.first = copy->address;
+    key.pitch = least_pitch;
+    return lease_texture(session, key, copy, handle);
+}
+
+} // namespace
+} // namespace hlsrt::cuda
+
+int hls_texture(hls_call_t* call, uint64_t first, int64_t width, int64_t height, int64_t pitch_bytes,
+                uint32_t element_bytes, uint32_t texels, uint32_t outside, uint64_t* handle) {
+    using namespace hlsrt::cuda;
+    constexpr int address_modes[] = {address_clamp, address_border, address_wrap, address_mirror};
+    *handle = 0;
+    const int format = format_of(texels, element_bytes);
+    if (!format || outside > hls_outside_mirror) {
+        return call->fail(hls_error_bad_type, "no texture has texels of kind %u and %u bytes, with outside mode %u",
+                          texels, element_bytes, outside);
+    }
+    const bool exact = texels == hls_texels_bits;
+    const TextureKey key{.first = first,
+                         .width = width,
+                         .height = height,
+                         .pitch = pitch_bytes,
+                         .format = format,
+                         .channels = element_bytes == 8 ? 2U : 1U,
+                         .address_mode = address_modes[outside],
+                         .filter = exact ? filter_point : filter_linear,
+                         .flags = (exact ? texture_read_as_integer : 0) |
+                                  (outside == hls_outside_clamp ? 0 : texture_normalized_coordinates)};
+    return give_texture(*call, key, element_bytes, *handle);
+}
