@@ -41,6 +41,7 @@ ValueRange Scope::compute_range(Expr e) {
     case Op::Call: return range_of_call(e);
     case Op::Choose: return range_of_choice(e);
     case Op::Reinterpret:
+    case Op::Seldom:
     case Op::Extern:
     case Op::Result: return ValueRange::whole(graph, e->type);
     case Op::Select:

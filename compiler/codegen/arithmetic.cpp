@@ -207,6 +207,8 @@ Value* integer_operation(Builder& b, Expr e, Operands args) {
     case Op::Neg: return b.CreateNeg(args[0]);
     case Op::Abs: return is_signed ? b.CreateBinaryIntrinsic(llvm::Intrinsic::abs, args[0], b.getFalse()) : args[0];
     case Op::Not: return b.CreateNot(args[0]);
+    case Op::Popcount: return b.CreateUnaryIntrinsic(llvm::Intrinsic::ctpop, args[0]);
+    case Op::Clz: return b.CreateBinaryIntrinsic(llvm::Intrinsic::ctlz, args[0], b.getFalse());
     case Op::Add: return b.CreateAdd(args[0], args[1]);
     case Op::Sub: return b.CreateSub(args[0], args[1]);
     case Op::Mul: return b.CreateMul(args[0], args[1]);
@@ -346,7 +348,8 @@ Value* emit_operation(Builder& b, Expr e, std::span<Value* const> operands) {
     const Type type = e[0]->type;
     switch (e->op) {
     case Op::Cast: return emit_cast(b, e->type, type, operands[0]);
-    case Op::Reinterpret: return reinterpret(b, e->type, type, operands[0]);
+    case Op::Reinterpret: return e->payload != 0 ? bits_of(b, operands[0]) : reinterpret(b, e->type, type, operands[0]);
+    case Op::Seldom: return operands[0];
     case Op::Select:
     case Op::Choose: return b.CreateSelect(operands[0], operands[1], operands[2]);
     case Op::Pick:

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <bit>
 #include <llvm/Analysis/VectorUtils.h>
+#include <llvm/IR/MDBuilder.h>
 
 namespace hlsc {
 namespace {
@@ -107,6 +108,11 @@ Value* Emitter::operate(Expr e, std::vector<Value*> operands) {
 Value* Emitter::compute(Expr e) {
     ensure(e->op != Op::Var, "a variable has a value where it is used");
     if (e->op == Op::Load) return load(e);
+    if ((e->op == Op::Select || e->op == Op::Choose) && e[1]->op == Op::Seldom) {
+        Value* condition = value(e[0]);
+        Value* usual = value(e[2]);
+        return operate(e, {condition, compute_where(condition, e[1]), usual});
+    }
     if (e->op == Op::Choose) return compute_choice(e);
     if (e->op == Op::Result) {
         compute_fold(e[0]);
@@ -183,13 +189,15 @@ Value* Emitter::compute_comparison(Expr e) {
 
 /// `e` in the lanes where `condition` holds, and anything in the others.
 Value* Emitter::compute_where(Value* condition, Expr e) {
-    if (!e->reads) return value(e);
+    const bool is_seldom = e->op == Op::Seldom;
+    if (!e->reads && !is_seldom) return value(e);
     const Scope scope(*this);
     if (lanes_of(condition) > 0) condition = any(mask_ = masked(condition));
     llvm::BasicBlock* skipped = b_.GetInsertBlock();
     llvm::BasicBlock* taken = new_block("chosen");
     llvm::BasicBlock* after = new_block("after");
-    b_.CreateCondBr(condition, taken, after);
+    b_.CreateCondBr(condition, taken, after,
+                    is_seldom ? llvm::MDBuilder(b_.getContext()).createUnlikelyBranchWeights() : nullptr);
     b_.SetInsertPoint(taken);
     Value* result = value(e);
     taken = b_.GetInsertBlock();

@@ -38,18 +38,52 @@ Value select(Context& cx, Operands arguments, const Site& call) {
     return result.value;
 }
 
-template <Op op>
-Value float_math(Context& cx, Operands arguments, const Site& call) {
+std::vector<Expr> to_floats(Context& cx, Operands arguments, const Site& call) {
     const Type type = common_type(cx, arguments, call).value_or(types::f32);
     std::vector<Expr> operands;
     for (const Operand& argument : arguments) {
         if (!type.is_float() && std::holds_alternative<Expr>(argument.value))
-            fail(cx.error("operand-type", argument.span, "`{}` does not work on {}", call.text, describe(type))
+            fail(cx.error("operand-type", argument.span, "`{}` does not work on {}", cx.name_of(call), describe(type))
                      .fix(fmt::format("write `f32({})`", cx.text(argument.span))));
         operands.push_back(to_type(cx, argument, type));
     }
-    return cx.make(op, type, operands);
+    return operands;
 }
+
+template <Op op>
+Value float_math(Context& cx, Operands arguments, const Site& call) {
+    const std::vector<Expr> operands = to_floats(cx, arguments, call);
+    return cx.make(op, operands[0]->type, operands);
+}
+
+Value floats(Context& cx, Operands arguments, const Site& call) {
+    const std::vector<Expr> operands = to_floats(cx, arguments, call);
+    return cx.list({operands.begin(), operands.end()}, false);
+}
+
+Value integers(Context& cx, Operands arguments, const Site& call) {
+    const Type type = common_type(cx, arguments, call).value_or(types::i32);
+    if (!type.is_integer())
+        fail(cx.error("operand-type", call.span, "`{}` does not work on {}", cx.name_of(call), describe(type)));
+    std::vector<Value> operands;
+    for (const Operand& argument : arguments) operands.emplace_back(to_type(cx, argument, type));
+    return cx.list(std::move(operands), false);
+}
+
+template <Op op>
+Value count_bits(Context& cx, Operands arguments, const Site& call) {
+    const Expr value = std::get<Expr>(list_in(integers(cx, arguments, call))->items[0]);
+    return cx.make(op, value->type, {value});
+}
+
+/// Cheaper than `reinterpret`, since a NaN keeps whichever bits the processor gave it.
+Value raw_bits(Context& cx, Operands arguments, const Site&) {
+    const Expr value = to_scalar(cx, arguments[0]);
+    return cx.make(Op::Reinterpret, Type{Type::Kind::Int, value->type.bits}, {&value, 1}, 1);
+}
+
+/// The evaluator has turned `approx` off for the argument.
+Value exact(Context&, Operands arguments, const Site&) { return arguments[0].value; }
 
 Value reinterpret(Context& cx, Operands arguments, const Site& call) {
     const Type type = to_type_name(cx, arguments[0]);
@@ -206,6 +240,13 @@ constexpr Builtin table[] = {
     {"trunc", 1, 1, float_math<Op::Trunc>},
     {"sqrt", 1, 1, float_math<Op::Sqrt>},
     {"fma", 3, 3, float_math<Op::Fma>},
+    {"popcount", 1, 1, count_bits<Op::Popcount>},
+    {"clz", 1, 1, count_bits<Op::Clz>},
+    {"_floats", 1, many, floats},
+    {"_integers", 1, many, integers},
+    {"_bits", 1, 1, raw_bits},
+    {"_exact", 1, 1, exact},
+    {"_seldom", 1, 1, float_math<Op::Seldom>},
     {"reinterpret", 2, 2, reinterpret},
     {"lowest", 1, 1, extreme<false>},
     {"highest", 1, 1, extreme<true>},
@@ -233,14 +274,6 @@ constexpr Builtin table[] = {
     {"_is_same", 2, 2, is_same_list},
 };
 
-// clang-format off
-constexpr std::string_view future[] = {
-    "rsqrt", "exp", "exp2", "log", "log2", "pow", "sin", "cos", "tan", "asin", "acos", "atan", "atan2", "tanh", "erf",
-    "fast_exp", "fast_log", "fast_pow", "saturating_add", "saturating_sub", "widening_mul", "halving_add",
-    "rounding_halving_add", "rounding_shift_right", "popcount", "clz", "ctz", "random",
-};
-// clang-format on
-
 } // namespace
 
 std::span<const Builtin> builtins() { return table; }
@@ -249,7 +282,5 @@ const Builtin* find_builtin(std::string_view name) {
     const Builtin* found = std::ranges::find(table, name, &Builtin::name);
     return found == std::end(table) ? nullptr : found;
 }
-
-bool is_future_builtin(std::string_view name) { return std::ranges::find(future, name) != std::end(future); }
 
 } // namespace hlsc::elaboration

@@ -20,7 +20,4 @@ struct Builtin {
 std::span<const Builtin> builtins();
 const Builtin* find_builtin(std::string_view name);
 
-/// Whether the language has a function or filter of this name that this release lacks.
-bool is_future_builtin(std::string_view name);
-
 } // namespace hlsc::elaboration

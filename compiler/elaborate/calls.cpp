@@ -45,6 +45,7 @@ Value Evaluator::evaluate(const ast::Call& node, Span span, Scope& scope) {
     const auto* closure = std::get_if<Closure>(&callee.value);
     const auto* builtin = pointer_to<const Builtin>(callee.value);
     const bool takes_loops = closure != nullptr || (builtin != nullptr && builtin->name == "choose");
+    const Override rounding(cx_.is_approx, cx_.is_approx && (builtin == nullptr || builtin->name != "_exact"));
     const std::vector<Operand> arguments = evaluate_all(node.arguments, scope, takes_loops && cx_.is_scheduling);
     cx_.spend(span, 0);
     if (closure != nullptr) return expand(*closure, arguments, {cx_.text(callee.span), span});

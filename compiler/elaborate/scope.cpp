@@ -72,7 +72,6 @@ std::string suggestion(std::string_view name, const std::vector<std::string>& ca
 }
 
 void unknown_name(Context& cx, const Scope& scope, const ast::Name& name) {
-    if (is_future_builtin(name.text)) unavailable(cx, name.span, fmt::format("`{}`", name.text));
     if (std::ranges::find(cx.defining, name.text) != cx.defining.end())
         fail(cx.error("self-call", name.span, "`{}` is used in its own definition", name.text)
                  .fix("a func may call only inputs and earlier funcs; for a recurrence, add an update with `over`"));

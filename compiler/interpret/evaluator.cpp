@@ -84,6 +84,7 @@ Value Evaluator::compute(Details& details) {
     switch (node.op) {
     case Op::Cast: return convert(node.type, node.args[0]->type, get(operands[0]));
     case Op::Reinterpret: return decode(node.type, encode(node.args[0]->type, get(operands[0])));
+    case Op::Seldom: return get(operands[0]);
     case Op::Select:
         get(operands[1]);
         get(operands[2]);

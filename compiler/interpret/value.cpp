@@ -87,6 +87,9 @@ Value apply_integer(Op op, Type type, Value left, Value right) {
     case Op::Neg: return result(-a);
     case Op::Abs: return result(a < 0 ? -a : a);
     case Op::Not: return result(~a);
+    case Op::Popcount: return result(std::popcount(static_cast<uint64_t>(a) << (64 - type.bits)));
+    case Op::Clz:
+        return result(std::min<int>(std::countl_zero(static_cast<uint64_t>(a) << (64 - type.bits)), type.bits));
     case Op::Add: return result(a + b);
     case Op::Sub: return result(a - b);
     case Op::Mul: return wrap(type, static_cast<uint64_t>(a) * static_cast<uint64_t>(b));

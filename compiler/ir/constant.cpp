@@ -106,6 +106,8 @@ Expr fold_integer(Graph& graph, Op op, Type type, std::span<const Expr> args) {
     case Op::Neg: return result(0 - bits_a);
     case Op::Abs: return result(is_signed && a < 0 ? 0 - bits_a : bits_a);
     case Op::Not: return result(~bits_a);
+    case Op::Popcount: return result(std::popcount(storage_bits(args[0])));
+    case Op::Clz: return result(type.bits - std::bit_width(storage_bits(args[0])));
     case Op::Add: return result(bits_a + bits_b);
     case Op::Sub: return result(bits_a - bits_b);
     case Op::Mul: return result(bits_a * bits_b);
@@ -141,6 +143,7 @@ Expr fold_constants(Op op, Type type, std::span<const Expr> args) {
         return type.is_float() ? graph.real(type, float_from_bits(type, bits))
                                : graph.integer(type, static_cast<int64_t>(bits));
     }
+    case Op::Seldom: return args[0];
     case Op::Select:
     case Op::Choose: return args[0]->payload != 0 ? args[1] : args[2];
     case Op::Pick: {

@@ -20,9 +20,11 @@ enum class Op : uint8_t {
     Const,       ///< payload: an integer's value (the bits, for u64), 0 or 1, or a float's value as a double's bits
     Var,         ///< a scalar, a buffer's bound, a func's or loop's variable, or an accumulator
     Cast,        ///< (any type)
-    Reinterpret, ///< (a type of the same width)
+    Reinterpret, ///< (a type of the same width). With payload 1, the result is unused if the operand is a NaN.
+    Seldom,      ///< its operand, which as the first value of a Select or Choose is worth a branch to skip
     Neg, Abs,
     Not,         ///< logical on bool, bitwise on integers, like And, Or and Xor
+    Popcount, Clz,
     Sqrt, Floor, Ceil, Round, Trunc,
     Add, Sub, Mul, Div, Mod,
     Min, Max,    ///< two operands; in the index type, two or more

@@ -56,6 +56,12 @@ Limits shifted(Op op, Limits value, Limits count, int width) {
     return op == Op::Shr ? quotient(value, scale) : value * scale;
 }
 
+Limits counted_bits(Op op, Limits value, int width) {
+    if (value.min < 0 || is_infinite(value.max)) return {0, width};
+    const auto digits = [&](int64_t v) { return std::min<int64_t>(std::bit_width(static_cast<uint64_t>(v)), width); };
+    return op == Op::Clz ? Limits{width - digits(value.max), width - digits(value.min)} : Limits{0, digits(value.max)};
+}
+
 Limits extremum(Op op, size_t count, const std::function<Limits(size_t)>& operand) {
     Limits result = operand(0);
     for (size_t i = 1; i < count; ++i) {
@@ -111,6 +117,8 @@ Limits ideal_limits(const Node& node, const std::function<Limits(size_t)>& opera
         return node.type.is_bool() ? Limits{}
                                    : exactly(node.type.is_unsigned() ? Limits::of(node.type).max : -1) - operand(0);
     case Op::Abs: return {std::max({int64_t{0}, operand(0).min, negated(operand(0)).min}), magnitude(operand(0))};
+    case Op::Popcount:
+    case Op::Clz: return counted_bits(node.op, operand(0), node.type.bits);
     case Op::Add: return operand(0) + operand(1);
     case Op::Sub: return operand(0) - operand(1);
     case Op::Mul: return operand(0) * operand(1);

@@ -38,6 +38,9 @@ Spelling spelling_of(Expr e) {
     case Op::Neg: return {"-", prefix};
     case Op::Not: return {logical ? "!" : "~", prefix};
     case Op::Abs: return {"abs", function};
+    case Op::Seldom: return {"seldom", function};
+    case Op::Popcount: return {"popcount", function};
+    case Op::Clz: return {"clz", function};
     case Op::Sqrt: return {"sqrt", function};
     case Op::Floor: return {"floor", function};
     case Op::Ceil: return {"ceil", function};

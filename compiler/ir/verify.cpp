@@ -23,6 +23,9 @@ bool is_well_typed(Expr e) {
     case Op::Neg:
     case Op::Abs: return takes(1) && !e->type.is_index();
     case Op::Not: return takes(1) && !e->type.is_float();
+    case Op::Popcount:
+    case Op::Clz: return takes(1) && e->type.is_integer() && !e->type.is_index();
+    case Op::Seldom:
     case Op::Sqrt:
     case Op::Floor:
     case Op::Ceil:

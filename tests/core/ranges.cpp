@@ -140,7 +140,7 @@ constexpr int rounds = 40;
 TEST_CASE_FIXTURE(Rules, "integer ranges are sound and monotone") {
     for (int round = 0; round < rounds; ++round)
         for (const Type type : integers) {
-            for (const Op op : {Op::Neg, Op::Abs, Op::Not}) check(op, type, type, 1);
+            for (const Op op : {Op::Neg, Op::Abs, Op::Not, Op::Popcount, Op::Clz}) check(op, type, type, 1);
             for (const Op op : {Op::Add, Op::Sub, Op::Mul, Op::Div, Op::Mod, Op::Min, Op::Max, Op::And, Op::Or, Op::Xor,
                                 Op::Shl, Op::Shr})
                 check(op, type, type, 2);

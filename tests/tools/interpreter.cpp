@@ -81,7 +81,7 @@ TEST_CASE("the reference and the constant folder agree") {
             for (const Type to : all) check(Op::Cast, to, {e[0]}, convert(to, type, v[0]));
             for (Op op = Op::Neg; op <= Op::Fma; op = Op(int(op) + 1)) {
                 const bool float_only = (op >= Op::Sqrt && op <= Op::Trunc) || op == Op::Fma;
-                const bool integer_only = op == Op::Not || (op >= Op::And && op <= Op::Shr);
+                const bool integer_only = (op >= Op::Not && op <= Op::Clz) || (op >= Op::And && op <= Op::Shr);
                 if (type.is_float() ? integer_only : float_only) continue;
                 const int count = op == Op::Fma ? 3 : op >= Op::Add ? 2 : 1;
                 check(op, op >= Op::Eq && op <= Op::Le ? boolean : type, {e.begin(), e.begin() + count},
