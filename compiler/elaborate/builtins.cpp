@@ -211,9 +211,18 @@ Value first_choice(Context& cx, Operands arguments, const Site& call) {
 Value buffer_ranges(Context& cx, Operands arguments, const Site& call) {
     const Parameter* buffer = cx.pipeline.parameter_of(to_func(cx, arguments[0]).func);
     if (buffer == nullptr || buffer->kind != Parameter::Kind::Input)
-        fail(cx.error("no-range", call.span, "a func has no edges, so a boundary condition on it needs ranges")
-                 .fix("pass them after it, as in `repeat_edge(gray, src.x, src.y)`"));
+        fail(cx.error("no-range", call.span, "a func has no edges, so this call needs ranges")
+                 .fix("pass them as arguments, as in `repeat_edge(gray, src.x, src.y)`"));
     return ranges_of(cx, *buffer, call.span);
+}
+
+Value is_func(Context& cx, Operands arguments, const Site&) {
+    return cx.graph().boolean(std::holds_alternative<FuncRef>(arguments[0].value));
+}
+
+Value is_buffer(Context& cx, Operands arguments, const Site&) {
+    const auto* func = std::get_if<FuncRef>(&arguments[0].value);
+    return cx.graph().boolean(func != nullptr && cx.pipeline.funcs[func->func].is_input());
 }
 
 Value is_tuple(Context& cx, Operands arguments, const Site&) {
@@ -270,6 +279,8 @@ constexpr Builtin table[] = {
     {"lanes", 1, 1, lanes},
     {"choose", 1, many, first_choice},
     {"_ranges", 1, 1, buffer_ranges},
+    {"_is_func", 1, 1, is_func},
+    {"_is_buffer", 1, 1, is_buffer},
     {"_is_tuple", 1, 1, is_tuple},
     {"_is_same", 2, 2, is_same_list},
 };

@@ -1,6 +1,7 @@
 #include "elaborate/modules.hpp"
 
 #include "elaborate/context.hpp"
+#include "elaborate/standard_modules.hpp"
 #include "syntax/parse.hpp"
 
 #include <algorithm>
@@ -47,21 +48,25 @@ struct Loader {
                 std::holds_alternative<ast::Schedule>(item->node))
                 if (!is_within(++items, limit::items, "imports, algorithms and schedules", item->span)) break;
             if (import == nullptr) continue;
-            if (!import->is_file)
-                refuse_module(*import);
-            else if (const Module* imported = load_import(*import))
+            const bool is_standard = !import->is_file || sources[file].is_standard;
+            if (const Module* imported = is_standard ? load_standard(*import) : load_import(*import))
                 module->imports.push_back(imported);
         }
         return seen[identity] = modules.files.emplace_back(std::move(module)).get();
     }
 
-    void refuse_module(const ast::Import& import) {
-        if (import.target == "image" || import.target == "nn")
-            diagnostics.error("unavailable", {import.span},
-                              fmt::format("the module `{}` is not available in this release", import.target));
-        else
-            diagnostics.error("import", {import.span}, fmt::format("there is no standard module `{}`", import.target))
-                .fix(fmt::format("to import a file, write `import \"{}.hls\";`", import.target));
+    /// A standard module, or a file that one imports, which it names from the folder of all the modules.
+    const Module* load_standard(const ast::Import& import) {
+        const std::string path =
+            fmt::format("{}{}{}", standard_modules_folder, import.target, import.is_file ? "" : ".hls");
+        const std::string identity = '\0' + path; // no user's file has this one
+        if (const auto found = seen.find(identity); found != seen.end()) return found->second;
+        for (const auto& [name, text] : standard_module_sources())
+            if (name == path) return load(sources.add({path, std::string(text), true}), identity);
+        diagnostics.error("import", {import.span}, fmt::format("there is no standard module `{}`", import.target))
+            .fix(fmt::format("the modules are `image` and `nn`; to import a file, write `import \"{}.hls\";`",
+                             import.target));
+        return nullptr;
     }
 
     const Module* load_import(const ast::Import& import) {
@@ -111,6 +116,7 @@ std::string load_defines(Modules& modules, Sources& sources, const ElaborateOpti
     std::vector<std::string> everywhere;
     std::vector<std::string> top_level;
     for (const auto& module : modules.files) {
+        if (sources[module->file].is_standard) continue;
         for (const ast::Statement& statement : module->tree->statements)
             if (const ast::Let* let = constant_in(statement)) everywhere.emplace_back(let->pattern->name.text);
         for (const ast::Statement* item : module->tree->items)

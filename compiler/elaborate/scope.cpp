@@ -2,6 +2,7 @@
 
 #include "elaborate/builtins.hpp"
 #include "elaborate/context.hpp"
+#include "elaborate/standard_modules.hpp"
 
 #include <algorithm>
 
@@ -12,6 +13,17 @@ namespace {
     fail(cx.error("duplicate-name", again, "`{}` is already declared", cx.text(again))
              .fix("choose another name")
              .note(first, "it was first declared here"));
+}
+
+/// The import that would declare a fn of this name, or an empty string.
+std::string missing_import(std::string_view name) {
+    const std::string declaration = fmt::format("\nfn {}(", name);
+    for (const auto& [path, text] : standard_module_sources()) {
+        if (name.starts_with('_') || text.find(declaration) == std::string_view::npos) continue;
+        const std::string_view file = path.substr(standard_modules_folder.size());
+        return fmt::format("`import {};` brings in a fn of that name", file.substr(0, file.find_first_of("/.")));
+    }
+    return "";
 }
 
 } // namespace
@@ -89,7 +101,9 @@ void unknown_name(Context& cx, const Scope& scope, const ast::Name& name) {
         if (!builtin.name.starts_with('_')) candidates.emplace_back(builtin.name);
     for (const Type type : types::all) candidates.push_back(to_string(type));
     cx.spend(name.span, 2 * candidates.size());
-    fail(cx.error("unknown-name", name.span, "unknown name `{}`", name.text).fix(suggestion(name.text, candidates)));
+    const std::string import = missing_import(name.text);
+    fail(cx.error("unknown-name", name.span, "unknown name `{}`", name.text)
+             .fix(import.empty() ? suggestion(name.text, candidates) : import));
 }
 
 } // namespace hlsc::elaboration
