@@ -51,8 +51,8 @@ class Filters(Case):
         for sigma in [1.5, 6.0]:
             expected = ndimage.gaussian_filter(FLOATS, (0, sigma, sigma), mode="nearest")
             self.check(f"gaussian_blur(repeat_edge(src), {sigma})", "u1", expected, CLOSE, src=COLOR)
-        expected = ndimage.gaussian_filter(UNIT, (0, 2.2, 2.2), mode="reflect")
-        self.check("gaussian_blur(mirror_image(src), sigma)", "f4", expected, 1e-5, src=UNIT, sigma=2.2)
+        expected = ndimage.gaussian_filter(UNIT, (0, 2.2, 2.2), mode="reflect", radius=3)
+        self.check("gaussian_blur(mirror_image(src), sigma, 3)", "f4", expected, 1e-5, src=UNIT, sigma=2.2)
 
     def test_box(self):
         expected = ndimage.uniform_filter(FLOATS, (1, 3, 7), mode="nearest")
@@ -107,4 +107,5 @@ class Color(Case):
         light = np.where(levels <= 10, levels / 255 / 12.92, ((levels / 255 + 0.055) / 1.055) ** 2.4)
         self.check("srgb_to_linear(src)", "f4", light, 1e-6, src=levels)
         self.check("srgb_to_linear(convert(src, u16))", "f4", light, 1e-6, src=levels)
+        self.check("linear_to_srgb(src)", "f8", levels / 255, 1e-12, src=light)
         self.check("linear_to_srgb(src, u8)", "u1", levels, src=light.astype(np.float32))
