@@ -30,6 +30,30 @@ void keep_one_body(llvm::Instruction* branch) {
     branch->setMetadata(llvm::LLVMContext::MD_loop, loop);
 }
 
+/// In an innermost serial loop, the choices with a Seldom side that read nothing, and use only variables that are
+/// known.
+std::vector<Expr> invariant_branches(const For& loop, const std::function<bool(Expr)>& is_known) {
+    const auto repeats = [](const Stmt& stmt) {
+        return stmt.as<For>() != nullptr && stmt.as<For>()->kind != LoopKind::Vector;
+    };
+    const Block& body = loop.interior ? loop.interior->body : loop.body;
+    if (contains(body, repeats)) return {};
+    std::vector<Expr> values;
+    for_each_stmt(body, [&](const Stmt& stmt) {
+        if (const auto* store = stmt.as<Store>())
+            values.insert(values.end(), store->values.begin(), store->values.end());
+    });
+    std::vector<Expr> found;
+    visit(values, [&](Expr e) {
+        if (e->reads || (e->op != Op::Select && e->op != Op::Choose) || e[1]->op != Op::Seldom) return true;
+        bool is_invariant = true;
+        visit(e, [&](Expr part) { return is_invariant &= part->op != Op::Var || is_known(part); });
+        if (is_invariant) found.push_back(e);
+        return !is_invariant;
+    });
+    return found;
+}
+
 } // namespace
 
 Value* Emitter::call_runtime(const char* name, llvm::Type* result, std::vector<Value*> arguments) {
@@ -181,6 +205,8 @@ void Emitter::emit_iteration(const For& loop, const Block& body, Value* position
 
 /// The interior is a loop of its own inside the loop over the edges, so each body is emitted once.
 void Emitter::emit_serial(const For& loop) {
+    // LLVM hoists no branch, and so nothing that follows from one, such as what a rotation makes of `sin(angle)`.
+    for (const Expr e : invariant_branches(loop, [&](Expr variable) { return known_.contains(variable); })) value(e);
     Limits limits = hull(loop.last->limits, loop.variable->limits + hull(exactly(0), loop.step->limits));
     if (loop.interior) limits = hull(limits, hull(loop.interior->range.min->limits, loop.interior->range.max->limits));
     const unsigned bits = bits_for(limits, false);

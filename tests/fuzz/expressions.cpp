@@ -116,7 +116,8 @@ Text ExpressionWriter::operation(Type type, int depth) {
         return typed(type, {random_.pick(std::array{"min(", "max("}), operand(), ", ", operand(), ")"});
     if (type.is_float()) {
         if (random_.one_in(2)) return infix(std::array{" * ", " / ", " + "});
-        return typed(type, {random_.pick(std::array{"abs(", "floor(", "round(", "sqrt(", "-("}), operand(), ")"});
+        const std::array functions{"abs(", "floor(", "round(", "sqrt(", "-(", "sin(", "tanh("};
+        return typed(type, {random_.pick(functions), operand(), ")"});
     }
     if (random_.one_in(2)) return infix(std::array{" * ", " / ", " % ", " & ", " | ", " >> ", " << "});
     return typed(type,

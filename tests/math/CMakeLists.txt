@@ -5,3 +5,4 @@ add_executable(math_tests integers.cpp sweep.cpp)
 target_link_libraries(math_tests PRIVATE hlsc_doctest_main math_library hlsrt_static)
 add_test(NAME math COMMAND math_tests)
 
+add_test(NAME math_code COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/code.sh ${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR})

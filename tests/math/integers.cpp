@@ -26,7 +26,8 @@ std::array<Wide, operations> expected(int bits, bool is_signed, Wide a, Wide b, 
     }
     const Wide shifted = count < 0 ? 0 : (2 * a + (Wide{1} << count)) >> (count + 1);
     const uint64_t product = uint64_t(a) * uint64_t(b);
-    return {saturated(a + b), saturated(a - b), (a + b) >> 1, (a + b + 1) >> 1, shifted, ones, leading, trailing, product};
+    return {saturated(a + b), saturated(a - b), (a + b) >> 1, (a + b + 1) >> 1, shifted, ones,
+            leading,          trailing,         product};
 }
 
 } // namespace

@@ -1,5 +1,6 @@
 // The errors of the math functions. Samples in f32 and f64 are compared with libm, and then f32 with f64, which is fast
-// enough to try every input. With HLSC_FULL_SWEEP set it does, in a few minutes, and prints what docs/library.md states.
+// enough to try every input. With HLSC_FULL_SWEEP set it does, in a few minutes, and prints what docs/library.md
+// states.
 #include "buffer.hpp"
 #include "library.h"
 
@@ -84,7 +85,8 @@ public:
             T& y = b.values[i] = any();
             // Results of every size, often from the bases whose logarithms are least accurate.
             if (name == "pow" && i % 4 == 0) x = T(between(0.7, 1.42));
-            if (name == "pow" && i % 2 == 0) y = T(between(-1.2, 1.02) * Limits::max_exponent / std::log2(std::fabs(x)));
+            if (name == "pow" && i % 2 == 0)
+                y = T(between(-1.2, 1.02) * Limits::max_exponent / std::log2(std::fabs(x)));
             if (name == "pow" && i % 3 == 0) y = std::round(y);
             if (name == "atan2" && i % 2 == 0) y = x * T(between(-3, 3));
         }
@@ -182,7 +184,8 @@ TEST_CASE("fast_pow is close for moderate arguments, and gives 0 for a base of 0
         REQUIRE(results.values[0] == 0);
         for (int i = 1; i < arguments.count; ++i) {
             const double exact = std::pow(double(arguments.a.values[i]), arguments.b.values[i]);
-            worst = std::isnan(results.values[i]) ? HUGE_VAL : std::max(worst, std::fabs(results.values[i] / exact - 1));
+            worst =
+                std::isnan(results.values[i]) ? HUGE_VAL : std::max(worst, std::fabs(results.values[i] / exact - 1));
         }
     }
     check(functions[fast_pow], "relative", worst, functions[fast_pow].limit);
