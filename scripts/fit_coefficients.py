@@ -92,13 +92,15 @@ def minimax(fit: Fit, tolerance: float) -> list[Decimal]:
     for count in range(2, 40):
         peaks = [size * (2 * i + 1) // (2 * count + 2) for i in range(count + 1)]
         for _ in range(12):
-            rows = [[grid[p] ** k for k in range(count)] + [(-1) ** i / weights[p], wanted[p]] for i, p in enumerate(peaks)]
+            rows = [
+                [grid[p] ** k for k in range(count)] + [(-1) ** i / weights[p], wanted[p]] for i, p in enumerate(peaks)
+            ]
             *terms, level = solve(rows)
             errors = [(horner(terms, v) - y) * w for v, y, w in zip(grid, wanted, weights, strict=True)]
             sizes = [abs(error) for error in errors]
             if abs(level) > tolerance or max(sizes) < abs(level) * Decimal("1.01"):
                 break
-            runs = itertools.groupby(range(size), lambda i: errors[i] > 0)
+            runs = itertools.groupby(range(size), [error > 0 for error in errors].__getitem__)
             peaks = [max(run, key=sizes.__getitem__) for _, run in runs]
             while len(peaks) > count + 1:
                 peaks.pop(0 if sizes[peaks[0]] < sizes[peaks[-1]] else -1)
