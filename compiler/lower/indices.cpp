@@ -13,8 +13,8 @@
 namespace hlsc {
 namespace {
 
-/// For the loops that the schedule did not ask to unroll.
-constexpr int64_t most_copies = 1024, most_operations = 50'000;
+/// For the loops that the schedule did not ask to unroll. A processor has far fewer registers than a GPU's thread.
+constexpr int64_t most_host_copies = 64, most_thread_copies = 1024, most_operations = 50'000;
 
 int64_t divisions_of(Expr variable, std::span<const Expr> coordinates) {
     int64_t count = 0;
@@ -61,9 +61,10 @@ bool is_modest(std::span<const Stmt> block, Context context, int64_t& operations
             return e->reads;
         });
         const Context inside = stmt.as<For>() != nullptr ? entering(*stmt.as<For>(), context) : context;
-        return inside.copies <= most_copies && operations <= most_operations &&
-               std::ranges::all_of(blocks_in(stmt),
-                                   [&](const Block* inner) { return is_modest(*inner, inside, operations); });
+        return inside.copies <= (context.runner == Runner::Host ? most_host_copies : most_thread_copies) &&
+               operations <= most_operations && std::ranges::all_of(blocks_in(stmt), [&](const Block* inner) {
+                   return is_modest(*inner, inside, operations);
+               });
     });
 }
 
@@ -95,9 +96,9 @@ void unroll_for_registers(Block& block, Context context) {
     for (size_t i = 0; i < block.size(); ++i) {
         if (const auto* allocate = block[i].as<Allocate>(); allocate != nullptr && allocate->wants(Memory::Register))
             unroll_for(allocate->buffer, std::span(block).subspan(i + 1), context);
-        const auto* loop = block[i].as<For>();
-        for (Block* inner : blocks_in(block[i]))
-            unroll_for_registers(*inner, loop != nullptr ? entering(*loop, context) : context);
+        Context inside = block[i].as<For>() != nullptr ? entering(*block[i].as<For>(), context) : context;
+        if (block[i].as<Kernel>() != nullptr) inside.runner = Runner::Block;
+        for (Block* inner : blocks_in(block[i])) unroll_for_registers(*inner, inside);
     }
 }
 

@@ -7,7 +7,7 @@
 namespace hlsc {
 namespace {
 
-/// The loops of a definition, with its errors left for the scheduler to report.
+/// The loops that a definition may have, whether or not it inherits any. Errors are left for the scheduler to report.
 std::vector<Nest> nests_of(const Extended& algorithm, std::span<const Directive> directives, FuncId func,
                            size_t definition) {
     std::vector<const Directive*> own, first;
@@ -24,8 +24,9 @@ std::vector<Nest> nests_of(const Extended& algorithm, std::span<const Directive>
         return apply_loop_directives(algorithm.pipeline.funcs[func], algorithm.first_nest(func, definition), list,
                                      *algorithm.bounds.variables, unreported);
     };
-    std::vector<Nest> nests = own.empty() ? apply(first) : std::vector<Nest>();
-    return nests.empty() ? apply(own) : nests;
+    std::vector<Nest> nests = apply(own);
+    if (own.empty()) std::ranges::move(apply(first), std::back_inserter(nests));
+    return nests;
 }
 
 /// How many of the nest's loops are around the func that `place` puts in one of them.

@@ -125,8 +125,10 @@ private:
         const bool is_own = candidate.memory == "register" || candidate.memory == "stack";
         if (!is_own) draft_.excuse_place_between_threads(candidate.place, paths_of(stage.uses));
         write_stage_call(draft_, id_, id, candidate.place, candidate.memory);
-        // The threads may be unable to stop together.
-        if (candidate.memory == "shared" && surroundings_of(candidate.paths).thread)
+        // It moves into the thread loops, and takes what it reads along.
+        if (is_own && draft_.taste.device == Device::Cuda) draft_.sketch.excuses.insert("prefetch");
+        // The threads may be unable to stop together, or a block's only thread may compute the source for itself.
+        if (candidate.memory == "shared" && (surroundings_of(candidate.paths).thread || !source_.is_input()))
             draft_.lines.back().doubts.emplace_back("stage-place");
     }
 
