@@ -17,15 +17,15 @@ constexpr int64_t longest_fragment = 32, largest_fixed_tile = 1 << 20;
 
 class BlockCopier {
 public:
-    BlockCopier(const TilePoints& points, Context context, int64_t threads, Lowered& lowered)
-        : points_(points), tile_(points.tile), lowered_(lowered), graph_(lowered.graph()), threads_(threads),
+    BlockCopier(const TilePoints& points, Context context, const TileFacts& facts, Lowered& lowered)
+        : points_(points), tile_(points.tile), lowered_(lowered), graph_(lowered.graph()), threads_(facts.threads),
           most_rounds_(std::min(longest_fragment, points.most_copies(context))),
           zeros_(tile_.box.dims.size(), graph_.index(0)) {
         if (!zeros_.empty()) order_ = {points.dense_dimension(lowered)};
         for (const StorageAxis& axis : points.layout.axes)
             if (std::ranges::count(order_, axis.dimension) == 0) order_.push_back(axis.dimension);
         for (const size_t d : order_) size_ = (exactly(size_) * exactly(points.most(d))).max;
-        is_async_ = lowered.target.compute_capability >= first_with_async_copies &&
+        is_async_ = facts.is_async && lowered.target.compute_capability >= first_with_async_copies &&
                     std::ranges::all_of(tile_.copy.values, [&](Expr value) { return is_global_load(value); });
     }
 
@@ -205,7 +205,7 @@ private:
 } // namespace
 
 BlockCopy block_copy(const TilePoints& points, bool is_ahead, Context context, TileFacts& facts, Lowered& lowered) {
-    return BlockCopier(points, context, facts.threads, lowered).copy(is_ahead, facts);
+    return BlockCopier(points, context, facts, lowered).copy(is_ahead, facts);
 }
 
 } // namespace hlsc

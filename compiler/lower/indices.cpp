@@ -94,7 +94,7 @@ void unroll_for(BufferId buffer, std::span<Stmt> uses, Context context) {
 
 void unroll_for_registers(Block& block, Context context) {
     for (size_t i = 0; i < block.size(); ++i) {
-        if (const auto* allocate = block[i].as<Allocate>(); allocate != nullptr && allocate->wants(Memory::Register))
+        if (const auto* allocate = block[i].as<Allocate>(); allocate != nullptr && allocate->is_for_registers())
             unroll_for(allocate->buffer, std::span(block).subspan(i + 1), context);
         Context inside = block[i].as<For>() != nullptr ? entering(*block[i].as<For>(), context) : context;
         if (block[i].as<Kernel>() != nullptr) inside.runner = Runner::Block;

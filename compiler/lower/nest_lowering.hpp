@@ -49,7 +49,7 @@ private:
     Box touched_at(size_t depth) const;
     void hoist_tiles();
     Block in_tiles(size_t position, size_t first, Context context);
-    Block transfer(size_t position, const Box& box, const Layout& from, const Layout& to, Span span,
+    Block transfer(size_t position, const Box& box, const Layout& from, const Layout& to, FuncId stage,
                    Runner runner) const;
 
     LoopBuilder& builder_;

@@ -76,7 +76,7 @@ void mark(Block& block, Lowered& lowered) {
         // Clearing a tile is worth it if that is done once for a whole loop.
         const std::optional<TileFacts>& tile = lowered.buffers[allocate->buffer].tile;
         const bool is_streamed = allocate->wants(Memory::Shared) && tile && tile->copies > 1;
-        if (!is_streamed && !allocate->wants(Memory::Register)) continue;
+        if (!is_streamed && !allocate->is_for_registers()) continue;
         const std::vector<Reference> references = references_to({allocate->buffer}, std::span(block).subspan(i + 1));
         const auto fits = [&](const Reference& reference) {
             return (is_streamed ? stays_inside : has_room)(reference, *allocate);

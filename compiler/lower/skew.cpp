@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <numeric>
 #include <ranges>
 
 namespace hlsc {
@@ -99,13 +100,27 @@ int64_t skew_for_banks(const Allocate& allocate, std::span<Stmt> uses, int64_t e
     return std::ranges::min_element(costs) - costs.begin();
 }
 
+/// Each thread will have a slot, and their first elements should fall into as many banks as they can.
+int64_t skew_for_slots(const Allocate& allocate, int64_t element_bytes) {
+    constexpr int64_t span = banks * bank_bytes;
+    int64_t row_bytes = element_bytes;
+    for (const Expr extent : std::span(allocate.extents).subspan(1))
+        row_bytes = row_bytes * (largest_value_of(extent) % span) % span;
+    const auto bytes_between_banks = [&](int64_t skew) {
+        return std::max(std::gcd((largest_value_of(allocate.extents[0]) % span + skew) * row_bytes, span), bank_bytes);
+    };
+    return std::ranges::min(std::views::iota(int64_t{0}, bank_bytes + 1), {}, bytes_between_banks);
+}
+
 } // namespace
 
 int64_t pick_skew(Allocate& allocate, std::span<Stmt> uses, const Lowered& lowered) {
     const int64_t element_bytes = lowered.buffers[allocate.buffer].type.bytes();
     const int64_t line = cache_line / element_bytes;
     const int64_t before = largest_value_of(allocate.extents[0]);
-    const int64_t skew = allocate.owner == Runner::Block ? skew_for_banks(allocate, uses, element_bytes) : 0;
+    const int64_t skew = allocate.owner == Runner::Block  ? skew_for_banks(allocate, uses, element_bytes)
+                         : allocate.wants(Memory::Shared) ? skew_for_slots(allocate, element_bytes)
+                                                          : 0;
     const bool fills_lines = allocate.owner == Runner::Host && before > line;
     for (Expr* extent : {allocate.extents.data(), allocate.extents_at_root.data()})
         *extent = fills_lines ? (*extent + (line - 1)) / (2 * line) * (2 * line) + line : *extent + skew;

@@ -86,6 +86,7 @@ struct Tile {
     std::vector<Expr> lowest; ///< the box may start earlier, but no point below these may be copied
     std::vector<Lattice> points;
     Runner owner;
+    bool is_part = false; ///< other Tiles hold the rest of what its func is read at
 };
 
 /// Sets a buffer of rank 0 to the `value` of another of the `width` adjacent threads, which must all be here.
@@ -115,6 +116,7 @@ struct Allocate {
     bool is_zeroed = false;
 
     bool wants(Memory kind) const { return store_in != nullptr && store_in->memory == kind; }
+    bool is_for_registers() const { return memory == Memory::Register || wants(Memory::Register); }
 };
 
 struct Free {

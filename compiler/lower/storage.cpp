@@ -133,16 +133,31 @@ private:
     bool fits(const Allocate& allocate, int64_t bytes, int64_t room) {
         if (bytes <= room || allocate.store_in == nullptr) return bytes <= room;
         const std::string_view memory = memory_names[static_cast<int>(*allocate.store_in->memory)];
+        const std::string open = open_dimension(lowered_.buffers[allocate.buffer]);
         diagnostics_
             .error("memory-size", allocate.store_in->origin,
-                   bytes <= largest_fixed_bytes ? fmt::format("`{}` takes {} bytes, but {} memory has room for {}",
-                                                              name_of(allocate), bytes, memory, room)
-                                                : fmt::format("`{}` has no constant largest size that fits {} memory",
-                                                              name_of(allocate), memory))
-            .fix(allocate.store_in->kind == DirectiveKind::Stage
-                     ? "stage it at a loop further in, which needs a smaller tile of constant extents"
-                     : "compute it for a smaller tile of constant extents, or remove store_in");
+                   bytes <= largest_fixed_bytes
+                       ? fmt::format("`{}` takes {} bytes, but {} memory has room for {}", name_of(allocate), bytes,
+                                     memory, room)
+                       : fmt::format("`{}` has no constant largest size that fits {} memory{}", name_of(allocate),
+                                     memory,
+                                     open.empty() ? "" : fmt::format(": nothing limits its extent in `{}`", open)))
+            .fix(fmt::format("{}{}",
+                             allocate.store_in->kind == DirectiveKind::Stage
+                                 ? "stage it at a loop further in, which needs a smaller tile"
+                                 : "compute it for a smaller tile of constant extents, or remove store_in",
+                             open.empty() ? ""
+                                          : ". Limit a run-time size with `in` or `require`; behind a boundary "
+                                            "condition that wraps or mirrors, take the func that it returns"));
         return false;
+    }
+
+    /// The name of a dimension that has no small bound, if there is one.
+    std::string open_dimension(const Buffer& buffer) const {
+        for (size_t d = 0; d < buffer.region.dims.size(); ++d)
+            if (largest_value_of(buffer.region.dims[d].extent()) > largest_fixed_bytes)
+                return lowered_.pipeline.funcs[buffer.func].dimensions[d];
+        return "";
     }
 
     const std::string& name_of(const Allocate& allocate) const { return lowered_.buffers[allocate.buffer].name; }

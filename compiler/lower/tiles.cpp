@@ -5,19 +5,24 @@
 #include "lower/tiles.hpp"
 
 #include "arith/conditions.hpp"
+#include "ir/limits.hpp"
 #include "lower/passes.hpp"
 
 #include <algorithm>
 #include <fmt/core.h>
+#include <numeric>
 
 namespace hlsc {
 namespace {
 
+constexpr int64_t usual_register_points = 128, longest_period = 8;
+
 struct Place {
     Context context;
-    std::vector<Expr> loops;  ///< their variables
-    bool is_in_order = false; ///< the innermost of them
-    int64_t threads = 0;      ///< of the kernel
+    std::vector<Expr> loops;     ///< their variables
+    bool is_in_order = false;    ///< the innermost of them
+    bool has_tile_ahead = false; ///< in one of them
+    int64_t threads = 0;         ///< of the kernel
 };
 
 struct Made {
@@ -40,7 +45,8 @@ public:
                 before = make_in_loop(*loop, place);
             } else if (auto* kernel = block[i].as<Kernel>()) {
                 const int64_t threads = std::min(threads_wanted(kernel->body, false), most_threads);
-                make_all(kernel->body, {place.context, place.loops, false, threads > 1 ? threads : default_threads});
+                make_all(kernel->body,
+                         {place.context, place.loops, false, false, threads > 1 ? threads : default_threads});
             } else if (auto* branch = block[i].as<If>()) {
                 make_all(branch->then, place);
             } else if (auto* allocate = block[i].as<Allocate>(); allocate != nullptr && needs_skew(*allocate)) {
@@ -69,6 +75,16 @@ private:
         return !for_threads_ && !buffer.tile && buffer.region.needed && picks_skew(buffer.func);
     }
 
+    /// A thread's small tile goes to registers unless the schedule names another memory.
+    bool suits_registers(const TilePoints& points) const {
+        if (const Directive* store_in = storage_of(points.tile.func).store_in)
+            return store_in->memory == Memory::Register && points.tile.owner != Runner::Block &&
+                   points.tile.owner != Runner::Warp;
+        Limits size = exactly(1);
+        for (size_t d = 0; d < points.layout.dimensions.size(); ++d) size = size * exactly(points.most(d));
+        return points.tile.owner == Runner::Thread && size.max <= usual_register_points;
+    }
+
     int64_t copies_of(const Tile& tile) const {
         const Directive* multibuffer = storage_of(tile.func).multibuffer;
         return multibuffer != nullptr ? multibuffer->values[0]->payload : 1;
@@ -82,7 +98,7 @@ private:
     }
 
     bool waits_for_loop(const Tile& tile, const Place& place) {
-        if (copies_of(tile) > 1 && !place.is_in_order)
+        if (copies_of(tile) > 1 && !place.is_in_order && !tile.is_part)
             refuse_multibuffer(tile, "no serial loop moves from one tile to the next",
                                "stage it at a serial loop that its tile depends on, or remove multibuffer");
         return copies_of(tile) > 1 && place.is_in_order;
@@ -98,6 +114,9 @@ private:
         place.context = entering(loop, place.context);
         place.loops.push_back(loop.variable);
         place.is_in_order = loop.runs_in_order();
+        place.has_tile_ahead |= place.is_in_order && std::ranges::any_of(tiles_in(loop.body), [&](const Tile& tile) {
+                                    return copies_of(tile) > 1;
+                                });
         make_all(loop.body, place);
 
         std::vector<Tile> ahead = tiles_in(loop.body);
@@ -135,7 +154,7 @@ private:
         Block before;
         for (Made& tile : made) append(before, std::move(tile.allocations));
         for (int64_t first = 0; first < longest_lead; ++first) {
-            append(before, barrier);
+            append(before, first == 0 && !barrier.empty() ? block_of({Barrier{}}) : barrier);
             for (const auto step : {&Made::start, &Made::finish})
                 for (size_t i = 0; i < tiles.size(); ++i)
                     if (first + 1 < copies_of(tiles[i]))
@@ -148,7 +167,28 @@ private:
         for (size_t i = 0; i < tiles.size(); ++i)
             append(body, for_iteration(made[i].finish, loop.variable + (copies_of(tiles[i]) - 1)));
         loop.body = std::move(body);
+        int64_t period = 1;
+        for (const Stmt& stmt : before)
+            if (const auto* allocate = stmt.as<Allocate>(); allocate != nullptr && allocate->is_for_registers())
+                period = std::lcm(period, lowered_.buffers[allocate->buffer].tile.value_or(TileFacts{}).copies);
+        if (period > 1 && period <= longest_period && loop.kind == LoopKind::Serial) unroll_by(loop, period);
         return before;
+    }
+
+    /// Makes the slot of a tile in registers a constant. The loop counts from 0.
+    void unroll_by(For& loop, int64_t period) {
+        For rounds = loop;
+        For turns =
+            counting_loop(lowered_.graph(), lowered_.graph().name(loop.variable) + ".copy", period, LoopKind::Unrolled);
+        rounds.max_count = loop.max_count == INT64_MAX ? INT64_MAX : (loop.max_count - 1) / period + 1;
+        rounds.variable = lowered_.graph().variable(lowered_.graph().name(loop.variable), types::index,
+                                                    {0, loop.variable->limits.max / period});
+        rounds.last = loop.last / period;
+        turns.last = min(loop.last - rounds.variable * period, period - 1);
+        turns.is_over = loop.is_over;
+        substitute(loop.body, loop.variable, rounds.former[loop.variable] = rounds.variable * period + turns.variable);
+        rounds.body = wrapped(std::move(turns), std::move(loop.body));
+        loop = std::move(rounds);
     }
 
     /// `slot` says which copy of the tile the accesses in `uses` go to, and is null if there is only one.
@@ -179,6 +219,8 @@ private:
             for (auto* extents : {&allocate.extents, &allocate.extents_at_root})
                 extents->push_back(lowered_.graph().index(facts.copies));
         }
+        for (Stmt& stmt : made.allocations)
+            if (suits_registers(points)) stmt.as<Allocate>()->memory = Memory::Register;
         if (picks_skew(tile.func)) {
             layout.skew = 1; // so that the copy on trial moves single elements, as it can with any skew
             Block accesses = copy(points, place, slot, facts).start;
@@ -196,11 +238,12 @@ private:
 
     BlockCopy copy(const TilePoints& points, const Place& place, Expr slot, TileFacts& facts) {
         if (facts.writes_back) return {};
+        // Waiting for one async copy means waiting for those that were started before it, for later iterations.
+        facts.is_async = slot || !place.has_tile_ahead;
         if (points.tile.owner == Runner::Block)
             return block_copy(points, static_cast<bool>(slot), place.context, facts, lowered_);
-        const Directive* store_in = storage_of(points.tile.func).store_in;
-        return {.start = own_copy(points, store_in != nullptr && store_in->memory == Memory::Register, place.context,
-                                  facts, lowered_)};
+        facts.is_async = false;
+        return {.start = own_copy(points, suits_registers(points), place.context, facts, lowered_)};
     }
 
     Lowered& lowered_;
@@ -215,6 +258,7 @@ void make_tiles(Lowered& lowered, const Schedule& schedule, Diagnostics& diagnos
     const auto is_skewed = [](const FuncSchedule& func) { return func.storage.skew != nullptr; };
     const auto is_tile = [](const Stmt& stmt) { return stmt.as<Tile>() != nullptr; };
     if (!contains(lowered.body, is_tile) && std::ranges::none_of(schedule.of, is_skewed)) return;
+    group_references(lowered.body, lowered);
     hoist_tiles(lowered.body, schedule);
     TileMaker(lowered, schedule, diagnostics, true).make_all(lowered.body, {});
     for_each_kernel(lowered.body,

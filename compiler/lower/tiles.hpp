@@ -6,6 +6,11 @@
 
 namespace hlsc {
 
+// tile_groups.cpp
+
+/// Splits each Tile that is read in places far apart into one for each group of nearby references.
+void group_references(Block& block, Lowered& lowered);
+
 // tile_depth.cpp
 
 /// The Tiles that `block` holds directly or under conditions, which they take over.
@@ -67,7 +72,8 @@ struct BlockCopy {
     Block finish; ///< empty unless other work is to come between
 };
 
-/// The copy by all of a block's threads. It completes `facts`.
+/// The copy by all of a block's threads. It completes `facts`, which come with the number of threads, and say whether
+/// it may be async.
 BlockCopy block_copy(const TilePoints& points, bool is_ahead, Context context, TileFacts& facts, Lowered& lowered);
 
 } // namespace hlsc

@@ -6,6 +6,22 @@
 #include <algorithm>
 
 namespace hlsc {
+namespace {
+
+/// Whether the loops from `position` on visit every point of a box, and leave none between theirs to other iterations.
+bool covers_boxes(const Nest& nest, size_t position) {
+    std::vector<bool> has_inner(nest.axes.size()), has_outer(nest.axes.size());
+    for (size_t p = 0; p < nest.loops.size(); ++p) (p < position ? has_outer : has_inner)[nest.loops[p].axis] = true;
+    for (auto split = nest.reshapes.rbegin(); split != nest.reshapes.rend(); ++split) {
+        if (split->is_fuse || (has_inner[split->outer] && has_outer[split->inner] && !nest.axes[split->whole].is_over))
+            return false;
+        has_inner[split->whole] = has_inner[split->outer] || has_inner[split->inner];
+        has_outer[split->whole] = has_outer[split->outer] || has_outer[split->inner];
+    }
+    return nest.alignments.empty();
+}
+
+} // namespace
 
 /// What the update reads and writes of its func while the first `depth` loops stand still.
 Box NestLowering::touched_at(size_t depth) const {
@@ -43,24 +59,29 @@ Block NestLowering::in_tiles(size_t position, size_t first, Context context) {
     if (first == tiles_.size()) return position == levels_.size() ? store(context) : loop_at(position, context);
 
     const FuncId stage = tiles_[first].stage;
-    const Span span = builder_.schedule.funcs[stage].origin.span;
     Box box = touched_at(position);
     for (const Slide& slide : regions_ ? regions_->slides() : std::vector<Slide>())
         if (slide.position < position) box.needed = both(box.needed, slide.is_live);
     const Layout inner = plain_layout(func_, add_buffers(builder_.lowered, stage, context.runner));
     const Layout outer = std::exchange(builder_.layouts.at(id_), inner);
     Block block = block_of({Tile{stage, {inner.buffers}, box, {}, builder_.stored[id_].points, context.runner}});
-    append(block, transfer(position, box, outer, inner, span, context.runner));
+    append(block, transfer(position, box, outer, inner, stage, context.runner));
     append(block, in_tiles(position, first + 1, context));
-    append(block, transfer(position, box, inner, outer, span, context.runner));
+    append(block, transfer(position, box, inner, outer, stage, context.runner));
     builder_.layouts.at(id_) = outer;
     return block;
 }
 
-Block NestLowering::transfer(size_t position, const Box& box, const Layout& from, const Layout& to, Span span,
+Block NestLowering::transfer(size_t position, const Box& box, const Layout& from, const Layout& to, FuncId stage,
                              Runner runner) const {
+    const Span span = builder_.schedule.funcs[stage].origin.span;
+    const bool is_shared = builder_.schedule.of[stage].storage.store_in->memory == Memory::Shared;
+    // Where a block has a whole box to itself, its threads go along the rows, so that their accesses coalesce.
+    const auto is_dense = [](Lattice points) { return points.stride == 1; };
+    const bool takes_box = runner == Runner::Block && is_shared && covers_boxes(nest_, position) &&
+                           std::ranges::all_of(builder_.stored[id_].points, is_dense);
     std::vector<LoopSpace::Level> levels;
-    for (size_t inner = position; inner < levels_.size(); ++inner) {
+    for (size_t inner = position; inner < levels_.size() && !takes_box; ++inner) {
         if (nest_.axes[nest_.loops[inner].axis].is_over || !levels_[inner].loop.variable) continue;
         For& loop = levels.emplace_back(levels_[inner]).loop;
         loop.last = space_.levels()[inner].loop.last; // a `where` may have ended it early
@@ -73,7 +94,7 @@ Block NestLowering::transfer(size_t position, const Box& box, const Layout& from
 
     std::vector<Expr> point(func_.rank());
     const std::vector<Interval> roots = coordinates_at(levels_.size());
-    for (size_t root = 0; root < roots_.size(); ++root)
+    for (size_t root = 0; root < roots_.size() && !takes_box; ++root)
         if (const auto dimension = roots_[root].dimension) point[*dimension] = roots[root].min;
     for (size_t d = point.size(); d-- > 0;) {
         if (point[d]) continue;

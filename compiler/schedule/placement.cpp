@@ -118,6 +118,18 @@ private:
         for (const auto& [site, part] : by_nest) place_at_innermost_use(func, part);
     }
 
+    /// What a stage copies is ready before the copy starts, and is the whole block's if the tile is.
+    Path before_copy(Path use, FuncId user) const {
+        const Directive* stage = schedule_.of[user].storage.store_in;
+        if (stage == nullptr || stage->kind != DirectiveKind::Stage || !schedule_.of[user].nests[0].is_plain())
+            return use;
+        const auto is_too_late = [&](const Site& site) {
+            return site.func == user || (stage->memory == Memory::Shared && loop_at(site).kind == LoopKind::Thread);
+        };
+        use.erase(std::ranges::find_if(use, is_too_late), use.end());
+        return use;
+    }
+
     /// Where the func ends up outside one definition's loops, it serves those of the others too.
     static void drop_inner_paths(std::set<Path>& paths) {
         for (auto outer = paths.begin(); outer != paths.end(); ++outer)
@@ -130,7 +142,9 @@ private:
         if (variables_.pipeline().is_output(func)) {
             paths_[func].insert(Path{});
         } else if (compute == nullptr) {
-            place_at_innermost_use(func, uses_[func]);
+            Uses uses;
+            for (const auto& [use, user] : uses_[func]) uses.emplace(before_copy(use, user), user);
+            place_at_innermost_use(func, uses);
         } else {
             for (const auto& [use, user] : uses_[func]) {
                 const std::optional<size_t> depth = depth_on(use, *compute);

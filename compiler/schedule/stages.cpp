@@ -80,7 +80,9 @@ std::vector<FuncRef> readers_of_stage(const Extended& algorithm, std::span<const
             std::ranges::move(nests_of(algorithm, directives, consumer.func, k), std::back_inserter(nests));
     const auto is_within_tile = [&](const Directive& place) {
         return std::ranges::any_of(nests, [&](const Nest& nest) {
-            return depth_in(nest, stage) && depth_in(nest, place) >= depth_in(nest, stage);
+            const FuncRef host = place.funcs[0];
+            return (!host.update || host.definition() == nest.definition) && depth_in(nest, stage) &&
+                   depth_in(nest, place) >= depth_in(nest, stage);
         });
     };
     std::vector<FuncRef> readers{consumer};

@@ -141,3 +141,34 @@ TEST_CASE("a packed panel is read in vectors, into sums that stay in registers a
     CHECK(count(steps, {"vmovups\t%ymm"}) + count(steps, {"vmovaps\t%ymm"}) == 0);
     CHECK(count(assembly, {"vfmadd", "ss\t"}) + count(assembly, {"gather"}) == 0);
 }
+
+TEST_CASE("references that lie any distance apart get a tile each") {
+    const Lines loops =
+        loops_of("func dst(x, y) = src(0, x) * src(0, y);", blocks + "let tile = src.stage(dst, x, shared);", cuda);
+    CHECK(count(loops, {"allocate tile: f32[1, 32] in shared"}) == 1);
+    CHECK(count(loops, {"allocate tile: f32[1, 4] in shared"}) == 1);
+}
+
+TEST_CASE("a thread's tile stays in registers with no store_in, and with several copies") {
+    const std::string mirrored =
+        "let e = mirror_image(src); func dst(x, y) = sum([e(x + n % 3, y + n / 3) for n in 0..18]);";
+    CHECK(count(ptx_of(mirrored, blocks + "e.in().compute_at(dst, xi);"), {".local"}) == 0);
+    const std::string steps = blocks + "t.compute_at(dst, xi).update().split(k, ko, ki, 4);";
+    CHECK(count(ptx_of(columns, steps + "src.stage(t.update(), ko, register).multibuffer(2);"), {".local"}) == 0);
+}
+
+TEST_CASE("a tile with one copy does not wait for the later tiles of another") {
+    const std::string schedule = streamed + ".multibuffer(3); other.stage(t.update(), ko, shared);";
+    const std::string funcs = "func other(k) = src(0, k); func t(x, y) = sum(src(x, k) * other(k) over k in src.y); "
+                              "func dst(x, y) = t(x, y);";
+    const Lines ptx = ptx_of(funcs, "other.compute_root().gpu_tile(k, ki, 32);" + schedule, ampere);
+    CHECK(count(ptx, {"cp.async.wait_group", "1;"}) > 0);
+    CHECK(count(ptx, {"cp.async.wait_group", "0;"}) == 0);
+}
+
+TEST_CASE("a reduction that is staged for a block is computed for the block") {
+    const std::string funcs =
+        "func t(x, y) = sum(src(x + i, y) over i in 0..3); func dst(x, y) = t(x, y) + t(x, y + 1);";
+    CHECK(count(loops_of(funcs, blocks + "let tile = t.stage(dst, xi, shared);", cuda),
+                {"tile: f32[32, 5] in shared"}) == 1);
+}
