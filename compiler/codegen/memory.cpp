@@ -30,6 +30,28 @@ Range range_of(const Buffer& parameter, size_t d) {
     return dimension.demanded.value_or(Range{dimension.min, dimension.max, true});
 }
 
+/// The first `lanes` of a vector, with zeros past its end.
+Value* with_lanes(Builder& b, Value* vector, unsigned lanes) {
+    if (lanes == lanes_of(vector)) return vector;
+    std::vector<int> order(lanes);
+    for (unsigned i = 0; i < lanes; ++i) order[i] = static_cast<int>(std::min(i, lanes_of(vector)));
+    return b.CreateShuffleVector(vector, llvm::Constant::getNullValue(vector->getType()), order);
+}
+
+/// LLVM widens a masked access that is narrower than a register, and may leave the added lanes active. So we do it.
+unsigned masked_lanes(llvm::Type* element, int64_t length) {
+    return std::max(static_cast<unsigned>(length), 128 / element->getScalarSizeInBits());
+}
+
+Value* masked_load(Builder& b, llvm::Type* element, Value* pointer, Value* mask,
+                   const std::function<Value*(llvm::Instruction*)>& annotate) {
+    auto* type = llvm::FixedVectorType::get(element, masked_lanes(element, lanes_of(mask)));
+    Value* loaded =
+        annotate(b.CreateMaskedLoad(type, pointer, natural_alignment(element),
+                                    with_lanes(b, mask, type->getNumElements()), llvm::Constant::getNullValue(type)));
+    return with_lanes(b, loaded, lanes_of(mask));
+}
+
 } // namespace
 
 llvm::Type* Emitter::element_type(BufferId buffer) const {
@@ -210,12 +232,10 @@ Value* Emitter::load_runs(BufferId buffer, std::span<const Run> runs) {
             Value* pointer = address(buffer, run.start, run.shift + start);
             for (size_t i = 0; i < run.lanes.size(); ++i)
                 if (run.offsets[i] >= covered) sources[run.lanes[i]] = {chunks.size(), run.offsets[i] - start};
-            chunks.push_back(annotated(mask_ == nullptr
-                                           ? static_cast<llvm::Instruction*>(
-                                                 b_.CreateAlignedLoad(type, pointer, alignment_of(buffer, run, start)))
-                                           : b_.CreateMaskedLoad(type, pointer, natural_alignment(element),
-                                                                 mask_of(run), llvm::Constant::getNullValue(type)),
-                                       buffer));
+            const auto annotate = [&](llvm::Instruction* access) { return annotated(access, buffer); };
+            chunks.push_back(mask_ == nullptr
+                                 ? annotate(b_.CreateAlignedLoad(type, pointer, alignment_of(buffer, run, start)))
+                                 : masked_load(b_, element, pointer, mask_of(run), annotate));
         }
     }
     const unsigned widest = lanes_of(*std::ranges::max_element(chunks, {}, lanes_of));
@@ -238,10 +258,13 @@ void Emitter::store_run(BufferId buffer, const Run& run, Value* value) {
         value = b_.CreateShuffleVector(value, order);
     Value* pointer = address(buffer, run.start, run.shift);
     const llvm::Align alignment = alignment_of(buffer, run, 0);
+    const unsigned lanes = masked_lanes(element_type(buffer), run.length);
     if (mask_ == nullptr && run.length == static_cast<int64_t>(run.lanes.size()))
         annotated(b_.CreateAlignedStore(value, pointer, alignment), buffer);
     else
-        annotated(b_.CreateMaskedStore(value, pointer, alignment, mask_of(run)), buffer);
+        annotated(
+            b_.CreateMaskedStore(with_lanes(b_, value, lanes), pointer, alignment, with_lanes(b_, mask_of(run), lanes)),
+            buffer);
 }
 
 Value* Emitter::load(Expr e) {

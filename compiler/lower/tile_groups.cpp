@@ -112,6 +112,13 @@ Tile part_for(const Group& group, Tile tile, std::span<Stmt> uses, Lowered& lowe
     const BufferId old = tile.copy.buffers[0];
     tile.copy.buffers = add_buffers(lowered, tile.func, tile.owner);
     tile.is_part = true;
+    // With variables of its own, its loads can join another group than those of the other parts.
+    ExprMap fresh;
+    for (Expr& variable : tile.copy.coordinates) {
+        Expr& renamed = fresh[variable];
+        variable = renamed = lowered.graph().variable(lowered.graph().name(variable), variable->type, variable->limits);
+    }
+    tile.copy.values = Rewriter(fresh)(tile.copy.values);
     for (size_t d = 0; d < group.box.size(); ++d) {
         Interval& range = tile.box.dims[d];
         const Interval& own = group.box[d];
