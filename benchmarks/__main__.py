@@ -1,18 +1,22 @@
 """Builds the examples and their peers, checks their outputs, and times them in turn."""
 
 import argparse
+import itertools
 import os
 import subprocess
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
+import numpy as np
+
 from benchmarks import jobs, race, report
-from benchmarks.blas import Cublas, OpenBlas, PeerMissingError, find_cublas
-from benchmarks.build import ROOT, Library, build_halide, build_ours, library_path
+from benchmarks.blas import OpenBlas, find_cublas
+from benchmarks.build import ROOT, Library, build_halide, build_ours, find_ours, library_path
+from benchmarks.imaging import GridSample, Interpolate, Pillow, Remap
 from benchmarks.machines import Cpu, Gpu, Machine
 from benchmarks.memcpy import Memcpy
-from benchmarks.native import BenchmarkError, Pipeline
+from benchmarks.native import BenchmarkError, PeerMissingError, Pipeline
 
 
 def positive(text: str) -> int:
@@ -45,81 +49,91 @@ def parse_options() -> argparse.Namespace:
         parser.error(f"no job is called {unknown[0]}; choose from {', '.join(jobs.names())}")
     options.jobs = options.jobs or jobs.names()
     for name in options.jobs if options.size else []:
-        if len(usual := jobs.load(name).sizes[0]) != len(options.size):
+        if len(usual := next(iter(jobs.load(name).values())).sizes[0]) != len(options.size):
             parser.error(f"{name} takes a size of {len(usual)} numbers, such as {jobs.spell(usual)}")
     return options
 
 
-def libraries(name: str, options: argparse.Namespace) -> dict[str, Library]:
+def libraries(source: Path, name: str, job: jobs.Job, options: argparse.Namespace) -> dict[str, Library]:
     folder = options.work / options.target
+    has_halide = "halide" in job.peers_on(options.target)
     if options.prebuilt:
-        paths = {side: library_path(folder, name, side) for side in ("hlsc", "halide")}
-        return {side: Library(path) for side, path in paths.items() if side == "hlsc" or path.exists()}
-    ours = build_ours(name, options.target, options.hlsc, options.examples, folder)
-    if jobs.load(name).peer != "halide":
-        return {"hlsc": ours}
-    return {"hlsc": ours, "halide": build_halide(name, options.target, folder)}
+        halide = library_path(folder, name, "halide")
+        return find_ours(name, folder) | ({"halide": Library(halide)} if has_halide and halide.exists() else {})
+    ours = build_ours(source, name, options.target, options.hlsc, folder)
+    return ours | ({"halide": build_halide(name, options.target, folder)} if has_halide else {})
 
 
-def library_peer(name: str, machine: Machine, options: argparse.Namespace) -> OpenBlas | Cublas | Memcpy | None:
-    kind = jobs.load(name).peer
-    if kind == "halide":
-        return None
-    peer: OpenBlas | Cublas | Memcpy
-    try:
-        if kind == "memcpy":
-            peer = Memcpy(machine, options.threads)
+def library_peers(name: str, job: jobs.Job, machine: Machine, options: argparse.Namespace) -> Iterator[race.Contestant]:
+    makers: dict[jobs.PeerKind, Callable[[], race.LibraryPeer]] = {
+        "blas": lambda: find_cublas(options.cublas) if isinstance(machine, Gpu) else OpenBlas(options.threads),
+        "memcpy": lambda: Memcpy(machine, options.threads),
+        "remap": lambda: Remap(job.cubic, options.threads),
+        "pillow": lambda: Pillow(options.threads),
+        "grid_sample": lambda: GridSample(job.cubic),
+        "interpolate": Interpolate,
+    }
+    for make in (makers[kind] for kind in job.peers_on(options.target) if kind != "halide"):
+        try:
+            peer = make()
+        except PeerMissingError as error:
+            print(f"{name}: the peer is missing, so hlsc runs without it: {error}")
         else:
-            peer = find_cublas(options.cublas) if isinstance(machine, Gpu) else OpenBlas(options.threads)
-    except PeerMissingError as error:
-        print(f"{name}: the peer is missing, so hlsc runs alone: {error}")
-        return None
-    print(f"{name}: the peer is {peer.description}")
-    return peer
+            print(f"{name}: the peer is {peer.description}")
+            yield peer
 
 
 def check_outputs(job: jobs.Job, arguments: list[jobs.Argument], course: race.Course) -> str:
     """Says what was found right."""
     if job.reference:
-        inputs = [argument.values for argument in arguments if isinstance(argument, jobs.Input)]
-        expected = job.reference(*inputs)
+        inputs = [value.values if isinstance(value, jobs.Input) else value for value in arguments]
+        values = [value for value in inputs if not isinstance(value, jobs.Output)]
+        expected = job.reference(*values)
         for side in course.calls:
-            wanted = inputs[0].reshape(expected.shape) if side == Memcpy.side else expected
-            race.check(course, side, [wanted], "NumPy", job.tolerance)
+            wanted = np.reshape(values[0], expected.shape) if side == Memcpy.side else expected
+            race.check(course, side, [wanted], "NumPy", job.leeway.get(side, job.tolerance))
         return f"NumPy agrees with {' and '.join(course.calls)}"
     if "halide" not in course.calls:
         return "there is no peer to check the output against"
-    race.check_against_halide(course, job.tolerance)
+    for side in course.calls.keys() - {"halide"}:
+        race.check_against_halide(course, side, job.tolerance)
     return "the outputs agree"
 
 
-def run_job(name: str, machine: Machine, options: argparse.Namespace) -> Iterator[report.Result]:
-    job, built = jobs.load(name), libraries(name, options)
+def run_job(
+    source: Path, name: str, job: jobs.Job, machine: Machine, options: argparse.Namespace
+) -> Iterator[report.Result]:
+    built = libraries(source, name, job, options)
     pipelines = [Pipeline(library.path, name, side) for side, library in built.items()]
     for pipeline in pipelines:
         machine.prepare(pipeline)
-    contestants: list[race.Contestant] = [*pipelines]
-    if library := library_peer(name, machine, options):
-        contestants.append(library)
-    peer = contestants[1].side if len(contestants) > 1 else None
-    compile_seconds = [library.compile_seconds for library in built.values()]
+    contestants = [*pipelines, *library_peers(name, job, machine, options)]
+    ours = [side for side in built if side != "halide"]
+    peers = [contestant.side for contestant in contestants if contestant.side not in ours]
 
     for size in [options.size] if options.size else job.sizes + (job.gpu_sizes if options.target == "cuda" else []):
         arguments = job.arguments(*size)
         with race.lay_out(machine, contestants, arguments) as course:
             print(f"{name} at {jobs.spell(size)}: {check_outputs(job, arguments, course)}", file=sys.stderr)
-            if not options.check:
-                sides = ["hlsc", peer, peer] if peer else ["hlsc"]  # against itself, the peer shows how much is noise
-                times = race.time_in_turn(machine, [course.calls[side] for side in sides], options.rounds)
-                yield report.Result(name, size, times, compile_seconds, peer, job.work)
+            if options.check:
+                continue
+            sides = ours + peers + peers  # against itself, a peer shows how much is noise
+            times = race.time_in_turn(machine, [course.calls[side] for side in sides], options.rounds)
+        rivals: Sequence[str | None] = peers if peers else [None]
+        for side, peer in itertools.product(ours, rivals):
+            own = [seconds for wanted in (side, peer) for s, seconds in zip(sides, times, strict=True) if s == wanted]
+            compile_seconds = [built[s].compile_seconds for s in (side, peer) if s in built]
+            work = None if peer == "halide" else job.work
+            yield report.Result(name, side.partition("-")[2], size, own, compile_seconds, peer, work)
 
 
 def run(options: argparse.Namespace) -> int:
     folder = options.work / options.target
     folder.mkdir(parents=True, exist_ok=True)
+    chosen = [(options.examples / f"{file}.hls", *entry) for file in options.jobs for entry in jobs.load(file).items()]
     if options.peers_only:
-        for name in options.jobs:
-            if jobs.load(name).peer == "halide":
+        for _, name, job in chosen:
+            if "halide" in job.peers_on(options.target):
                 print(build_halide(name, options.target, folder).path)
         return 0
 
@@ -133,9 +147,9 @@ def run(options: argparse.Namespace) -> int:
 
     status = 0
     results: list[report.Result] = []
-    for name in options.jobs:
+    for source, name, job in chosen:
         try:
-            results += run_job(name, machine, options)
+            results += run_job(source, name, job, machine, options)
         except (BenchmarkError, MemoryError, subprocess.CalledProcessError) as error:
             print(f"{name}: error: {error}", file=sys.stderr)
             status = 1

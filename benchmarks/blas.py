@@ -7,16 +7,12 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from benchmarks.native import BenchmarkError, Buffer, Call, Value
+from benchmarks.native import BenchmarkError, Buffer, Call, PeerMissingError, Value
 
 CBLAS_ROW_MAJOR, CBLAS_NO_TRANS = 101, 111
 CUBLAS_OP_N = 0
 CUBLAS_DEFAULT_MATH = 0  # sgemm stays in f32. The pedantic mode would too, but may rule out the fastest kernels.
 CUBLAS_VERSIONS = (13, 12)
-
-
-class PeerMissingError(Exception):
-    pass
 
 
 def operands(arguments: list[Value]) -> tuple[Buffer, Buffer, Buffer, int, int, int]:

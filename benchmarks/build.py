@@ -2,6 +2,7 @@
 
 import hashlib
 import importlib.metadata
+import re
 import subprocess
 import time
 from dataclasses import dataclass
@@ -27,13 +28,24 @@ def link(library: Path, *parts: Path) -> None:
     subprocess.run(["cc", "-shared", "-o", library, *whole, "-lpthread", "-ldl", "-lm"], check=True)
 
 
-def build_ours(name: str, target: str, hlsc: Path, examples: Path, folder: Path) -> Library:
-    gpu = ["-gpu", GPU] if target == "cuda" else []
-    start = time.perf_counter()
-    subprocess.run([hlsc, examples / f"{name}.hls", "-target", target, *gpu, "-o", folder], check=True)
-    library = Library(library_path(folder, name, "hlsc"), time.perf_counter() - start)
-    link(library.path, folder / f"{name}.o", hlsc.parent.parent / "lib/libhlsrt.a")
-    return library
+def build_ours(source: Path, name: str, target: str, hlsc: Path, folder: Path) -> dict[str, Library]:
+    """The algorithm `name` under its default schedule and each labelled one, by side."""
+    labels = re.findall(rf"^schedule +{name} +for +{target} +as +(\w+)", source.read_text(), re.MULTILINE)
+    sides: dict[str, list[str]] = {"hlsc": []}
+    sides |= {f"hlsc-{label}": ["-schedule", label] for label in labels}
+    options = ["-algorithm", name, "-target", target, *(["-gpu", GPU] if target == "cuda" else [])]
+    built = {}
+    for side, schedule in sides.items():
+        start = time.perf_counter()
+        subprocess.run([hlsc, source, *options, *schedule, "-o", folder], check=True)
+        built[side] = Library(library_path(folder, name, side), time.perf_counter() - start)
+        link(built[side].path, folder / f"{source.stem}.o", hlsc.parent.parent / "lib/libhlsrt.a")
+    return built
+
+
+def find_ours(name: str, folder: Path) -> dict[str, Library]:
+    labelled = [path.name.split(".")[1] for path in sorted(folder.glob(f"{name}.hlsc-*.so"))]
+    return {side: Library(library_path(folder, name, side)) for side in ["hlsc", *labelled]}
 
 
 def fingerprint(name: str) -> str:

@@ -1,8 +1,10 @@
 """Calls compiled pipelines. hlsc and Halide share a buffer layout and a C signature, so one caller serves both."""
 
 import ctypes
+import importlib
 import math
 from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +21,28 @@ Call = Callable[[], None]
 
 class BenchmarkError(Exception):
     pass
+
+
+class PeerMissingError(Exception):
+    pass
+
+
+def import_peer(module: str) -> Any:
+    try:
+        return importlib.import_module(module)
+    except (ImportError, OSError) as error:
+        raise PeerMissingError(f"Python cannot import {module}: {error}") from error
+
+
+@dataclass(frozen=True)
+class Detached:
+    """The call of a peer that makes an output of its own, which `fetch` converts outside the timing."""
+
+    call: Call
+    fetch: Callable[[], Array]
+
+    def __call__(self) -> None:
+        self.call()
 
 
 class Dimension(ctypes.Structure):
@@ -45,7 +69,9 @@ class Descriptor(ctypes.Structure):
 class Buffer:
     """Dense memory that both sides use, each through a descriptor of its own."""
 
-    def __init__(self, dtype: DTypeLike, extents: tuple[int, ...], mins: tuple[int, ...] = ()) -> None:
+    def __init__(
+        self, dtype: DTypeLike, extents: tuple[int, ...], mins: tuple[int, ...] = (), interleaved: bool = False
+    ) -> None:
         if min(extents) < 1:
             raise BenchmarkError("the size is too small for this job")
         size = math.prod(extents) * np.dtype(dtype).itemsize
@@ -55,7 +81,8 @@ class Buffer:
         self.array: Array = self.bytes.view(dtype).reshape(extents[::-1])
         self.dims = (Dimension * len(extents))()
         for d, extent in enumerate(extents):
-            self.dims[d] = Dimension(mins[d] if d < len(mins) else 0, extent, math.prod(extents[:d]))
+            position = d - 1 if interleaved else d
+            self.dims[position] = Dimension(mins[d] if d < len(mins) else 0, extent, math.prod(extents[:d]))
         self.device = ctypes.c_uint64()  # the address of its copy on a GPU
 
     def describe(self) -> Descriptor:
@@ -67,7 +94,7 @@ Value = Buffer | np.generic
 
 
 class Pipeline:
-    """One side's library. `side` is "hlsc" or "halide"."""
+    """One side's library. `side` is "hlsc", "hlsc-LABEL" for a labelled schedule, or "halide"."""
 
     def __init__(self, path: Path, name: str, side: str) -> None:
         self.library, self.name, self.side = ctypes.CDLL(str(path.resolve())), name, side
@@ -76,7 +103,7 @@ class Pipeline:
         if status == 0:
             return
         message = f"Halide's {self.name} failed"  # Halide prints its own reason
-        if self.side == "hlsc":
+        if self.side != "halide":
             self.library.hls_last_error.restype = ctypes.c_char_p
             message = self.library.hls_last_error().decode()
         raise BenchmarkError(f"{message} (error {status})")
@@ -84,7 +111,7 @@ class Pipeline:
     def pass_buffer(self, buffer: Buffer) -> Any:
         pointer = ctypes.pointer(buffer.describe())
         if buffer.device:
-            wrap = self.library["hls_cuda_wrap" if self.side == "hlsc" else "halide_cuda_wrap_device_ptr"]
+            wrap = self.library["halide_cuda_wrap_device_ptr" if self.side == "halide" else "hls_cuda_wrap"]
             self.check(wrap(None, pointer, buffer.device))
         return pointer
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from benchmarks.jobs import Argument, Array, Input, Output
 from benchmarks.machines import Machine
-from benchmarks.native import BenchmarkError, Buffer, Call, Value
+from benchmarks.native import BenchmarkError, Buffer, Call, Detached, Value
 
 SAMPLE_SECONDS = 0.03
 
@@ -19,6 +19,10 @@ class Contestant(Protocol):
     side: str
 
     def bind(self, arguments: list[Value]) -> Call: ...
+
+
+class LibraryPeer(Contestant, Protocol):
+    description: str
 
 
 @dataclass(frozen=True)
@@ -32,9 +36,9 @@ class Course:
 
 def allocate(argument: Argument) -> Value:
     if isinstance(argument, Output):
-        return Buffer(argument.dtype, argument.extents, argument.mins)
+        return Buffer(argument.dtype, argument.extents, argument.mins, argument.interleaved)
     if isinstance(argument, Input):
-        buffer = Buffer(argument.values.dtype, argument.values.shape[::-1])
+        buffer = Buffer(argument.values.dtype, argument.values.shape[::-1], interleaved=argument.interleaved)
         buffer.array[...] = argument.values
         return buffer
     return argument
@@ -56,7 +60,10 @@ def results(course: Course, side: str, filler: int) -> list[Array]:
     for output in course.outputs:
         output.bytes.fill(filler)
         course.machine.upload(output)
-    course.calls[side]()
+    call = course.calls[side]
+    call()
+    if isinstance(call, Detached):
+        return [call.fetch()]
     for output in course.outputs:
         course.machine.download(output)
     return [output.array.copy() for output in course.outputs]
@@ -64,7 +71,7 @@ def results(course: Course, side: str, filler: int) -> list[Array]:
 
 def check(course: Course, side: str, expected: list[Array], source: str, tolerance: float) -> None:
     for ours, theirs in zip(results(course, side, 0xFF), expected, strict=True):
-        limit = tolerance * float(np.abs(theirs).max())
+        limit = tolerance * float(np.abs(theirs).max()) if ours.dtype.kind == "f" else tolerance
         close = np.abs(ours.astype(np.float64) - theirs) <= limit if tolerance else ours == theirs
         if not close.all():
             first = tuple(int(i) for i in np.unravel_index(close.argmin(), close.shape))
@@ -74,9 +81,9 @@ def check(course: Course, side: str, expected: list[Array], source: str, toleran
             )
 
 
-def check_against_halide(course: Course, tolerance: float) -> None:
+def check_against_halide(course: Course, side: str, tolerance: float) -> None:
     # The fillers differ, so an element that neither side writes is a disagreement.
-    check(course, "hlsc", results(course, "halide", 0), "Halide", tolerance)
+    check(course, side, results(course, "halide", 0), "Halide", tolerance)
 
 
 def sample(machine: Machine, call: Call, repeats: int) -> float:

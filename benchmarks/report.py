@@ -30,6 +30,7 @@ class Ratio:
 @dataclass(frozen=True)
 class Result:
     job: str
+    label: str  # of hlsc's schedule, or empty
     size: Size
     times: list[Array]  # hlsc's, then if there is a peer, the peer's twice
     compile_seconds: list[float | None]
@@ -50,7 +51,7 @@ def figure(value: float) -> str:
 
 
 def race_cells(result: Result) -> list[str]:
-    row = [result.job, spell(result.size)]
+    row = [f"{result.job} as {result.label}" if result.label else result.job, spell(result.size)]
     row += [figure(np.median(times) * 1000) for times in result.times[:2]]
     if ratio := result.ratio():
         self_race = Ratio.between(result.times[2], result.times[1])
@@ -79,7 +80,7 @@ def tables(results: list[Result]) -> str:
     parts = []
     if against_halide := [result for result in results if not result.work]:
         parts += [table(HALIDE_HEADINGS, [[*race_cells(result), compile_cell(result)] for result in against_halide])]
-    if ratios := [ratio.of_medians for ratio in map(Result.ratio, against_halide) if ratio]:
+    if ratios := [ratio.of_medians for result in against_halide if not result.label and (ratio := result.ratio())]:
         parts += [f"Geometric mean of hlsc's time over Halide's: {statistics.geometric_mean(ratios):.2f}"]
     if rated := [race_cells(result) + rate_cells(result, result.work) for result in results if result.work]:
         parts += [table(RATE_HEADINGS, rated)]

@@ -1,4 +1,7 @@
-"""What is timed. The module NAME holds `JOB`, the arguments of examples/NAME.hls and of its peer."""
+"""What is timed. The module NAME holds `JOB`, the arguments of the algorithm NAME in examples/NAME.hls.
+
+For algorithms of other names it holds `JOBS`, which has a job for each.
+"""
 
 import importlib
 import pkgutil
@@ -11,11 +14,13 @@ from numpy.typing import DTypeLike, NDArray
 
 Array = NDArray[Any]
 Size = tuple[int, ...]
+PeerKind = Literal["halide", "blas", "memcpy", "remap", "pillow", "grid_sample", "interpolate"]
 
 
 @dataclass(frozen=True)
 class Input:
     values: Array  # the last axis is the first dimension
+    interleaved: bool = False  # the innermost dimension in memory is the algorithm's last
 
 
 @dataclass(frozen=True)
@@ -23,6 +28,7 @@ class Output:
     dtype: DTypeLike
     extents: tuple[int, ...]  # innermost first
     mins: tuple[int, ...] = ()  # 0 where left out
+    interleaved: bool = False
 
 
 Argument = Input | Output | np.generic
@@ -41,15 +47,32 @@ class Job:
     arguments: Callable[..., list[Argument]]  # from a size, in the C function's order
     sizes: list[Size]
     gpu_sizes: list[Size] = field(default_factory=list)  # also raced on a GPU, whose L2 cache may hold `sizes`
-    tolerance: float = 0  # of the difference between two outputs, as a share of the largest magnitude in them
-    peer: Literal["halide", "blas", "memcpy"] = "halide"
+    tolerance: float = 0  # of a difference: in levels for integers, and for floats a share of the largest magnitude
+    leeway: dict[str, float] = field(default_factory=dict)  # the tolerance of a side that weighs or rounds otherwise
+    peers: tuple[PeerKind, ...] = ("halide",)
+    gpu_peers: tuple[PeerKind, ...] = ()  # if they differ
+    cubic: bool = False  # the filter that a peer warps with, in place of a linear one
     reference: Callable[..., Array] | None = None  # the output from the inputs, in NumPy; otherwise Halide's counts
     work: Work | None = None
+
+    def peers_on(self, target: str) -> tuple[PeerKind, ...]:
+        return self.gpu_peers if target == "cuda" and self.gpu_peers else self.peers
 
 
 def noise(dtype: DTypeLike, extents: tuple[int, ...], low: float, high: float, seed: int = 0) -> Input:
     """Seeded values in [low, high)."""
     return Input(np.random.default_rng((*extents, seed)).uniform(low, high, extents[::-1]).astype(dtype))
+
+
+def photograph(width: int, height: int) -> Input:
+    """Noise in 8-bit RGB."""
+    return Input(noise(np.uint8, (3, width, height), 0, 256).values, interleaved=True)
+
+
+def from_fixed(whole: Array, parts: Array) -> tuple[Array, Array]:
+    """The float maps that OpenCV's fixed-point pair stands for."""
+    u, v = whole[..., 0] + (parts & 31) / 32, whole[..., 1] + (parts >> 5) / 32
+    return u.astype(np.float32), v.astype(np.float32)
 
 
 def spell(size: Size) -> str:
@@ -60,6 +83,7 @@ def names() -> list[str]:
     return sorted(module.name for module in pkgutil.iter_modules(__path__))
 
 
-def load(name: str) -> Job:
-    job: Job = importlib.import_module(f"{__name__}.{name}").JOB
-    return job
+def load(name: str) -> dict[str, Job]:
+    """The jobs of examples/NAME.hls, by algorithm."""
+    module = importlib.import_module(f"{__name__}.{name}")
+    return dict(module.JOBS) if hasattr(module, "JOBS") else {name: module.JOB}

@@ -16,7 +16,7 @@ JOB = Job(
     arguments,
     sizes=[(1024, 1024, 1024), (4096, 4096, 4096), (1000, 1100, 900)],
     tolerance=2e-5,  # passes sums in f32, in any order, and fails inputs rounded to TF32
-    peer="blas",
+    peers=("blas",),
     reference=product,
     work=Work(lambda width, height, depth: 2 * width * height * depth, "GFLOP/s"),
 )

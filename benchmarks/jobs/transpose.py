@@ -11,7 +11,7 @@ JOB = Job(
     arguments,
     sizes=[(4096, 4096)],
     gpu_sizes=[(8192, 8192)],
-    peer="memcpy",
+    peers=("memcpy",),
     reference=np.transpose,
     work=Work(lambda width, height: 2 * 4 * width * height, "GB/s"),  # read and written
 )

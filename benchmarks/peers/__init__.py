@@ -15,6 +15,7 @@ CUDA_TARGET = "x86-64-linux-sse41-avx-avx2-f16c-fma-cuda-cuda_capability_86"
 class Peer:
     inputs: list[hl.ImageParam | hl.Param]
     outputs: list[hl.Func]
+    strict_floats: bool = True
 
 
 def halide_target(target: str) -> hl.Target:
@@ -28,9 +29,11 @@ def compile_runtime(target: str, path: Path) -> None:
 def compile_peer(name: str, target: str, path: Path) -> float:
     """Writes an object that defines the C function `name`, and returns the seconds that Halide took."""
     define = importlib.import_module(f"{__name__}.{name}").define
-    machine = halide_target(target).with_feature(hl.TargetFeature.NoRuntime).with_feature(hl.TargetFeature.StrictFloat)
+    machine = halide_target(target).with_feature(hl.TargetFeature.NoRuntime)
     start = time.perf_counter()
     peer: Peer = define(machine)
+    if peer.strict_floats:
+        machine = machine.with_feature(hl.TargetFeature.StrictFloat)
     hl.Pipeline(peer.outputs).compile_to_object(str(path), peer.inputs, name, machine)
     return time.perf_counter() - start
 

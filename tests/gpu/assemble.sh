@@ -26,11 +26,15 @@ cp "$source_dir"/benchmarks/*.py benchmarks
 cp "$source_dir"/benchmarks/jobs/*.py benchmarks/jobs
 for job in benchmarks/jobs/[a-z]*.py; do
     job=$(basename "$job" .py)
-    # Compiled again, because the tests' objects are for sm_75, which has no cp.async.
-    "$build_dir/bin/hlsc" "$source_dir/examples/$job.hls" -target cuda -gpu sm_80 -arch x86-64-v3 -emit obj -o contestants
-    cc -shared -s "contestants/$job.o" -Wl,--whole-archive "$build_dir/lib/libhlsrt.a" -Wl,--no-whole-archive \
-        -lpthread -ldl -lm -o "contestants/cuda/$job.hlsc.so"
-    rm "contestants/$job.o"
+    file=$source_dir/examples/$job.hls
+    while read -r algorithm label; do
+        # Compiled again, because the tests' objects are for sm_75, which has no cp.async.
+        "$build_dir/bin/hlsc" "$file" -algorithm "$algorithm" ${label:+-schedule "$label"} -target cuda -gpu sm_80 \
+            -arch x86-64-v3 -emit obj -o contestants
+        cc -shared -s "contestants/$job.o" -Wl,--whole-archive "$build_dir/lib/libhlsrt.a" -Wl,--no-whole-archive \
+            -lpthread -ldl -lm -o "contestants/cuda/$algorithm.hlsc${label:+-$label}.so"
+        rm "contestants/$job.o"
+    done < <(sed -nE 's/^schedule +(\w+) +for +cuda( +as +(\w+))? *\{.*/\1 \3/p' "$file")
 done
 peers=("$build_dir"/benchmarks/cuda/*.halide.so)
 if [ ${#peers[@]} -gt 0 ]; then
