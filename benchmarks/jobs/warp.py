@@ -2,7 +2,6 @@ from collections.abc import Callable
 from functools import partial
 
 import numpy as np
-from numpy.typing import NDArray
 
 from benchmarks.jobs import Argument, Array, Input, Job, Output, Work, from_fixed, photograph
 
@@ -37,7 +36,8 @@ def tent(distance: Array) -> Array:
 
 def catmull_rom(distance: Array) -> Array:
     d = abs(distance)
-    return np.where(d < 1, (1.5 * d - 2.5) * d * d + 1, ((2.5 - 0.5 * d) * d - 4) * d + 2)
+    weights: Array = np.where(d < 1, (1.5 * d - 2.5) * d * d + 1, ((2.5 - 0.5 * d) * d - 4) * d + 2)
+    return weights
 
 
 def warped(radius: int, weight: Callable[[Array], Array], src: Array, u: Array, v: Array) -> Array:
@@ -47,7 +47,7 @@ def warped(radius: int, weight: Callable[[Array], Array], src: Array, u: Array, 
 
     height, width, channels = src.shape
     planes = np.ascontiguousarray(src.reshape(-1, channels).T)
-    result: NDArray[np.float32] = np.zeros((channels, *u.shape), np.float32)
+    result: Array = np.zeros((channels, *u.shape), np.float32)
     for strip in (slice(top, top + STRIP) for top in range(0, len(u), STRIP)):
         columns = taps(u[strip], width)
         for row, row_weight in taps(v[strip], height):

@@ -37,3 +37,9 @@ says 'NumPy agrees with hlsc and memcpy' "${transpose[@]}" --target cpu --thread
 echo 'algorithm transpose(src: f32[x, y]) -> (dst: f32[x, y]) { func dst(x, y) = -src(y, x); }' >transpose.hls
 refuses 'hlsc has .* and NumPy has' "${transpose[@]}" --examples .
 refuses 'gives no timings' "${race[@]}" transpose
+
+says 'warp_linear at .*agrees with hlsc and hlsc-textured$' "${race[@]}" warp resize --size 50x31 --check
+[ "$(grep -c 'NumPy agrees' said)" = 4 ] || fail "expected three warps and a resize, got: $(cat said)"
+# Rounding down is off by less than one level.
+sed 's/ + 0.5)/)/' "$source_dir/examples/warp.hls" >warp.hls
+refuses 'warp_linear: error: .*hlsc has .* and NumPy has' "${race[@]}" warp --size 50x31 --check --examples .
