@@ -22,6 +22,7 @@ def type_name(dtype):
 def hlsc(*arguments, folder):
     done = subprocess.run([os.environ["HLSC"], *arguments], cwd=folder, capture_output=True, text=True)
     assert done.returncode == 0 and not done.stderr, done.stderr
+    return done.stdout
 
 
 def run(value, dtype, shape, before, inputs):
