@@ -28,6 +28,7 @@ public:
             if (const auto* allocate = stmt.as<Allocate>()) allocated_.insert(allocate->buffer);
             std::ranges::copy(expressions_in(stmt), std::back_inserter(roots_));
         });
+        for (const Texture* texture : textures_in(body)) inside_.insert(texture->handle);
         accesses = accesses_in(body);
         visit(roots_, [&](Expr e) {
             if (e->op != Op::Fold) return e->reads;

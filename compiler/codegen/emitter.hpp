@@ -144,6 +144,11 @@ private:
     void wait_for_copies(int64_t groups_in_flight);
     void bind_phase(BufferId buffer);
 
+    // textures.cpp
+    Value* make_texture(const Texture& texture);
+    void emit(const Textured& textured);
+    Value* fetch(Expr e);
+
     // merges.cpp
     void merge(BufferId buffer, std::span<const Expr> coordinates, Op op, Value* value, bool is_atomic);
     void merge_at(Value* pointer, BufferId buffer, Op op, Value* value, bool is_atomic);
@@ -169,6 +174,7 @@ private:
     void emit_masked_serial(const For& loop);
     void emit_iteration(const For& loop, const Block& body, Value* position);
     void emit_if(Value* condition, const std::function<void()>& body);
+    void emit_either(Value* condition, const Block& then, const Block& otherwise);
     Value* largest_lane(Value* index);
     Value* on_heap(BufferId buffer, Value* bytes);
     Value* on_stack_if_it_fits(BufferId buffer, Value* bytes);

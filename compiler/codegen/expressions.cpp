@@ -108,6 +108,7 @@ Value* Emitter::operate(Expr e, std::vector<Value*> operands) {
 Value* Emitter::compute(Expr e) {
     ensure(e->op != Op::Var, "a variable has a value where it is used");
     if (e->op == Op::Load) return load(e);
+    if (e->op == Op::Fetch) return fetch(e);
     if ((e->op == Op::Select || e->op == Op::Choose) && e[1]->op == Op::Seldom) {
         Value* condition = value(e[0]);
         Value* usual = value(e[2]);

@@ -9,8 +9,9 @@ namespace {
 
 /// `void (base, offsets, mask, data, count)`: moves the active lanes one at a time. Out of line, it keeps the edges of
 /// a loop small on processors that have no instruction for it.
-llvm::Function* lane_mover(llvm::Module& module, bool is_load, unsigned bits) {
-    const std::string name = std::string(is_load ? "hls.gather.i" : "hls.scatter.i") + std::to_string(bits);
+llvm::Function* lane_mover(llvm::Module& module, bool is_load, llvm::Type* element, unsigned bits) {
+    const std::string name = std::string(is_load ? "hls.gather.i" : "hls.scatter.i") + std::to_string(bits) + ".by" +
+                             std::to_string(element->getScalarSizeInBits());
     if (llvm::Function* existing = module.getFunction(name)) return existing;
     Builder b(module.getContext());
     llvm::Type* pointer = b.getPtrTy();
@@ -31,10 +32,12 @@ llvm::Function* lane_mover(llvm::Module& module, bool is_load, unsigned bits) {
     };
     b.CreateCondBr(b.CreateIsNotNull(b.CreateLoad(b.getInt8Ty(), item(2, b.getInt8Ty()))), move, next);
     b.SetInsertPoint(move);
-    llvm::Type* element = b.getIntNTy(bits);
+    llvm::Type* word = b.getIntNTy(bits);
+    const llvm::Align alignment = natural_alignment(element);
     Value* in_buffer = b.CreateGEP(element, function->getArg(0), b.CreateLoad(b.getInt64Ty(), item(1, b.getInt64Ty())));
-    Value* in_data = item(3, element);
-    b.CreateStore(b.CreateLoad(element, is_load ? in_buffer : in_data), is_load ? in_data : in_buffer);
+    Value* in_data = item(3, word);
+    b.CreateAlignedStore(b.CreateAlignedLoad(word, is_load ? in_buffer : in_data, alignment),
+                         is_load ? in_data : in_buffer, alignment);
     b.CreateBr(next);
     b.SetInsertPoint(next);
     Value* following = b.CreateAdd(lane, b.getInt64(1));
@@ -48,11 +51,12 @@ llvm::Function* lane_mover(llvm::Module& module, bool is_load, unsigned bits) {
 
 } // namespace
 
-/// Gathers into zeros, or scatters `data`.
+/// Gathers into zeros, which may be words of several elements, or scatters `data`.
 Value* Emitter::move_lanes(bool is_load, BufferId buffer, std::span<const Expr> coordinates, Value* data) {
     const auto [base, offsets] = lane_addresses(buffer, coordinates);
     llvm::Type* element = element_type(buffer);
-    if (mask_ == nullptr && llvm::isa<llvm::Constant>(offsets)) {
+    const unsigned bits = data->getType()->getScalarSizeInBits();
+    if (mask_ == nullptr && llvm::isa<llvm::Constant>(offsets) && bits == element->getScalarSizeInBits()) {
         // LLVM would build the addresses in a vector, only to take it apart.
         for (unsigned lane = 0; lane < lane_count_; ++lane) {
             Value* pointer = b_.CreateGEP(element, base, b_.CreateExtractElement(offsets, lane));
@@ -63,7 +67,7 @@ Value* Emitter::move_lanes(bool is_load, BufferId buffer, std::span<const Expr> 
         }
         return data;
     }
-    if (mask_ == nullptr || unit_.lowered.target.masks_gathers_of(unit_.lowered.buffers[buffer].type)) {
+    if (mask_ == nullptr || unit_.lowered.target.masks_gathers_of({Type::Kind::UInt, static_cast<uint8_t>(bits)})) {
         Value* pointers = b_.CreateGEP(element, base, offsets);
         Value* mask = mask_ != nullptr ? widened(mask_) : nullptr;
         return annotated(is_load
@@ -85,7 +89,7 @@ Value* Emitter::move_lanes(bool is_load, BufferId buffer, std::span<const Expr> 
         b_.CreateAlignedStore(array, arguments.emplace_back(slot), llvm::Align(8));
     }
     arguments.push_back(b_.getInt64(lane_count_));
-    llvm::Function* mover = lane_mover(unit_.module, is_load, element->getScalarSizeInBits());
+    llvm::Function* mover = lane_mover(unit_.module, is_load, element, bits);
     b_.CreateCall(mover, arguments)->setCallingConv(mover->getCallingConv());
     return is_load ? b_.CreateAlignedLoad(data->getType(), arguments[3], llvm::Align(8)) : nullptr;
 }

@@ -27,6 +27,7 @@ public:
             {"hls_storage_use", address(hls_storage_use)},
             {"hls_storage_release", address(hls_storage_release)},
             {"hls_launch", address(hls_launch)},
+            {"hls_texture", address(hls_texture)},
         };
         const auto found = runtime.find(name);
         return found != runtime.end() ? found->second : getSymbolAddressInProcess(name);

@@ -15,8 +15,6 @@
 namespace hlsc {
 namespace {
 
-/// The language lets a load span a gap between two needed elements that are fewer bytes apart than this.
-constexpr int64_t widest_gap = 64;
 /// A run may load this many elements for each that it uses.
 constexpr int64_t sparsest_run = 4;
 
@@ -274,7 +272,13 @@ Value* Emitter::load(Expr e) {
         return std::ranges::adjacent_find(run.offsets) != run.offsets.end();
     };
     Value* result = nullptr;
-    if (!is_varying(e)) {
+    if (e->type != unit_.lowered.buffers[buffer].type) {
+        llvm::Type* word = memory_type(b_.getContext(), e->type);
+        result =
+            is_varying(e)
+                ? move_lanes(true, buffer, e->args, widened(llvm::Constant::getNullValue(word)))
+                : annotated(b_.CreateAlignedLoad(word, address(buffer, e->args), natural_alignment(element)), buffer);
+    } else if (!is_varying(e)) {
         result =
             annotated(b_.CreateAlignedLoad(element, address(buffer, e->args), alignment_of(buffer, e->args)), buffer);
     } else if (const std::vector<Run> runs = runs_of(buffer, e->args);

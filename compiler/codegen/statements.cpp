@@ -130,12 +130,15 @@ void Emitter::emit_if(Value* condition, const std::function<void()>& body) {
 void Emitter::emit(const If& branch) {
     Value* condition = value(branch.condition);
     if (branch.otherwise.empty()) return emit_if(condition, [&] { emit(branch.then); });
-    // Only partitioning and a block's copies make two sides, and never in a vector loop.
-    llvm::BasicBlock* then = new_block("then");
-    llvm::BasicBlock* otherwise = new_block("else");
+    emit_either(condition, branch.then, branch.otherwise);
+}
+
+/// No pass makes two sides inside a vector loop.
+void Emitter::emit_either(Value* condition, const Block& then, const Block& otherwise) {
+    llvm::BasicBlock* sides[] = {new_block("then"), new_block("else")};
     llvm::BasicBlock* after = new_block("after");
-    b_.CreateCondBr(condition, then, otherwise);
-    for (const auto& [start, body] : {std::pair(then, &branch.then), std::pair(otherwise, &branch.otherwise)}) {
+    b_.CreateCondBr(condition, sides[0], sides[1]);
+    for (const auto& [start, body] : {std::pair(sides[0], &then), std::pair(sides[1], &otherwise)}) {
         const Scope scope(*this);
         b_.SetInsertPoint(start);
         emit(*body);

@@ -49,7 +49,8 @@ constexpr OptionSyntax option_table[] = {
     {"region", "NAME=RANGES", "run, verify, bench, explain", true, "a buffer's region: dst=0..640,-8..472"},
     {"dump", "FUNC=FILE", "run", true, "also save an intermediate func"},
     {"simulate", "", "run, verify, explain", false, "run cuda code on the PTX simulator"},
-    {"tolerance", "T", "verify", false, "the error allowed where approx applies; default 1e-4"},
+    {"tolerance", "T", "verify", false,
+     "the error allowed where approx applies; default 1e-4, or 1/64 with filtering textures"},
     {"seed", "N", "verify", false, "where the calls come from; default 1"},
     {"calls", "N", "verify", false, "how many calls to make; by default up to 48"},
     {"json", "", "bench", false, "report as JSON"},
@@ -206,7 +207,7 @@ VerifyOptions parse_verify(const Words& words) {
     if (words.has("tolerance"))
         options.tolerance = parse_scalar(types::f64, words.one("tolerance"), "-tolerance").real();
     if (options.calls && *options.calls < 1) fail_usage("-calls must be at least 1");
-    if (!std::isfinite(options.tolerance) || options.tolerance < 0)
+    if (options.tolerance && (!std::isfinite(*options.tolerance) || *options.tolerance < 0))
         fail_usage("-tolerance must be finite and not negative");
     return options;
 }

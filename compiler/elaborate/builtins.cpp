@@ -216,6 +216,16 @@ Value buffer_ranges(Context& cx, Operands arguments, const Site& call) {
     return ranges_of(cx, *buffer, call.span);
 }
 
+/// Notes that a boundary condition repeats its ranges, mirrored or not, as texture units can.
+Value repeats(Context& cx, Operands arguments, const Site&) {
+    std::vector<Range> periods;
+    for (const Operand& range : arguments.subspan(2)) periods.push_back(to_range(cx, range));
+    Func& func = cx.pipeline.funcs[to_func(cx, arguments[0]).func];
+    func.periods = std::move(periods);
+    func.is_mirrored = truth_value(arguments[1].value) == true;
+    return arguments[0].value;
+}
+
 Value is_func(Context& cx, Operands arguments, const Site&) {
     return cx.graph().boolean(std::holds_alternative<FuncRef>(arguments[0].value));
 }
@@ -279,6 +289,7 @@ constexpr Builtin table[] = {
     {"lanes", 1, 1, lanes},
     {"choose", 1, many, first_choice},
     {"_ranges", 1, 1, buffer_ranges},
+    {"_repeats", 2, many, repeats},
     {"_is_func", 1, 1, is_func},
     {"_is_buffer", 1, 1, is_buffer},
     {"_is_tuple", 1, 1, is_tuple},

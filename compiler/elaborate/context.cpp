@@ -137,8 +137,4 @@ void expected(Context& cx, std::string_view what, const Operand& found, std::str
              .fix(std::move(remedy)));
 }
 
-void unavailable(Context& cx, Span span, std::string_view what) {
-    fail(cx.error("unavailable", span, "{} is not available in this release", what));
-}
-
 } // namespace hlsc::elaboration

@@ -173,6 +173,5 @@ private:
 [[noreturn]] void expected(Context& cx, std::string_view what, const Operand& found, std::string remedy = "");
 
 /// Fails because this release lacks a part of the language.
-[[noreturn]] void unavailable(Context& cx, Span span, std::string_view what);
 
 } // namespace hlsc::elaboration

@@ -7,9 +7,6 @@
 namespace hlsc::elaboration {
 namespace {
 
-/// The language's directives that this release lacks.
-constexpr std::string_view future[] = {"texture"};
-
 /// What takes the place of Halide's other directives.
 constexpr std::pair<std::string_view, std::string_view> from_halide[] = {
     {"bound", "give the buffer's dimension a range, as in `c: 3`, or limit an extent with `require`"},
@@ -36,15 +33,13 @@ constexpr int64_t largest_constant = 1 << 30;
 const DirectiveSyntax* find_directive(Context& cx, const ast::Name& name) {
     const auto found = std::ranges::find(directive_syntax(), name.text, &DirectiveSyntax::name);
     const bool is_known = found != directive_syntax().end() || name.text == "update";
-    const bool is_future = std::ranges::find(future, name.text) != std::end(future);
-    if (!cx.is_scheduling && (is_known || is_future))
+    if (!cx.is_scheduling && is_known)
         fail(cx.error("misplaced", name.span, "`{}` is a directive, and belongs in a schedule", name.text)
                  .fix(fmt::format("move it into `schedule {} for cpu {{ ... }}`", cx.pipeline.name)));
     if (!cx.is_scheduling)
         fail(cx.error("unknown-member", name.span, "`.{}` cannot be called", name.text)
                  .fix("ranges have plain members, as in `src.x.min` and `src.dim[0].extent`"));
     if (is_known) return name.text == "update" ? nullptr : &*found;
-    if (is_future) unavailable(cx, name.span, fmt::format("the directive `{}`", name.text));
 
     std::vector<std::string> names{"update"};
     for (const DirectiveSyntax& syntax : directive_syntax()) names.emplace_back(syntax.name);

@@ -49,6 +49,7 @@ constexpr DirectiveSyntax table[] = {
     {Multibuffer, Storage, "multibuffer", "K", "multibuffer(n)"},
     {Stride, Storage, "stride", "LK", "stride(x, n)", true},
     {Aligned, Storage, "aligned", "K", "aligned(bytes)", true},
+    {Texture, Storage, "texture", "", "texture()", true},
 
     {In, NewFunc, "in", "F*", "in() or in(g, ...)", true},
     {CloneIn, NewFunc, "clone_in", "FF*", "clone_in(g, ...)", true},

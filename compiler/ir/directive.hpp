@@ -11,7 +11,7 @@ enum class DirectiveKind : uint8_t {
     GpuBlocks, GpuThreads, GpuLanes, GpuTile, GpuSingleThread, Host,
     Atomic, Specialize, Partition, Prefetch, ComputeWith,
     ComputeRoot, ComputeAt, ComputeInline, StoreRoot, StoreAt, HoistStorage, HoistStorageRoot,
-    FoldStorage, AlignStorage, ReorderStorage, SplitStorage, StoreIn, Skew, Multibuffer, Stride, Aligned,
+    FoldStorage, AlignStorage, ReorderStorage, SplitStorage, StoreIn, Skew, Multibuffer, Stride, Aligned, Texture,
     In, CloneIn, Stage, Rfactor,
     Estimate, Auto,
 };

@@ -40,7 +40,8 @@ enum class Op : uint8_t {
     Fold,        ///< a serial loop that carries accumulators. See Fold. Only Result may use it.
     Result,      ///< (fold): the final value of accumulator number `payload`
     Sum,         ///< index type only, in place of Add, Sub and Neg: payload + coefficients[i] * args[i]
-    Load,        ///< (coordinates...): an element of lowered buffer number `payload`
+    Load,        ///< (coordinates...): an element of lowered buffer number `payload`, or a wider word that starts at it
+    Fetch,       ///< (a u64 handle, f32 x, f32 y): a texel, or with payload 1 the texture units' blend of four
 };
 // clang-format on
 

@@ -47,6 +47,10 @@ struct Func {
     bool approx = false;
     std::optional<FuncId> same_as; ///< of a wrapper or a clone, the algorithm's func whose values it has
 
+    /// Of a boundary condition that repeats a func: the ranges of its leading dimensions.
+    std::vector<Range> periods;
+    bool is_mirrored = false; ///< every other period runs backward
+
     size_t rank() const { return variables.size(); }
     bool is_input() const { return definitions.empty(); }
     bool has_updates() const { return definitions.size() > 1; }

@@ -60,6 +60,7 @@ bool is_well_typed(Expr e) {
                std::ranges::equal(fold.accumulators, fold.step, same_type);
     }
     case Op::Result: return count == 1 && e[0]->op == Op::Fold;
+    case Op::Fetch: return count == 3 && e[0]->type == types::u64 && all_have(e->args.subspan(1), types::f32);
     case Op::Sum:
     case Op::Load: return all_have(e->args, types::index);
     }

@@ -61,9 +61,12 @@ void build_loops(Lowered& lowered, const Schedule& schedule, Diagnostics& diagno
     const Regions regions =
         follow_demands(builder.variables(), schedule, outputs, {schedule.order.begin(), schedule.order.end()});
     const ExprMap strides = known_strides(lowered);
-    lowered.body = builder.compute(
+    Block body = builder.compute(
         schedule.root, regions, {.assumed = &strides}, [&](FuncId func) { return lowered.pipeline.is_output(func); },
         [] { return Block(); });
+    lowered.body = builder.tables.take_statements();
+    append(lowered.body, std::move(body));
+    free_after_last_use(lowered.body);
 }
 
 } // namespace hlsc

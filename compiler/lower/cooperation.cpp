@@ -96,6 +96,8 @@ private:
         tile.box.needed = part_of(tile.box.needed, false);
         for (Interval& range : tile.box.dims)
             range = {over_threads(range.min, bound_below), over_threads(range.max, bound_above)};
+        for (size_t d = 0; d < tile.highest.size(); ++d)
+            tile.box.dims[d].max = min(tile.box.dims[d].max, tile.highest[d]);
         return tile;
     }
 

@@ -5,6 +5,7 @@
 #include "lower/layout.hpp"
 #include "lower/loop_kinds.hpp"
 #include "lower/regions.hpp"
+#include "lower/tables.hpp"
 
 namespace hlsc {
 
@@ -16,6 +17,8 @@ struct LoopBuilder {
     std::map<FuncId, Layout> layouts;        ///< of the storage that was allocated last
     std::map<BufferId, Layout> all_layouts;  ///< by their first buffers
     const Regions* around_threads = nullptr; ///< at the last place outside all thread loops where funcs were computed
+
+    Tables tables{lowered};
 
     Variables& variables() const { return *lowered.bounds.variables; }
 

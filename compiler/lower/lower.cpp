@@ -12,6 +12,7 @@ bool run_passes(Lowered& lowered, const Schedule& schedule, Diagnostics& diagnos
     if (is_clean()) shape_warps(lowered, diagnostics);
     if (!is_clean()) return false;
     simplify_indices(lowered, schedule);
+    use_textures(lowered, schedule, diagnostics);
     gather_merges(lowered);
     find_overruns(lowered);
     partition_loops(lowered);
@@ -24,6 +25,7 @@ bool run_passes(Lowered& lowered, const Schedule& schedule, Diagnostics& diagnos
     interleave_stores(lowered);
     unroll_loops(lowered);
     prune_tiles(lowered);
+    gather_words(lowered);
     track_sides(lowered, diagnostics);
     verify(lowered);
     return is_clean();

@@ -12,6 +12,9 @@ struct Lowered;
 std::shared_ptr<const Lowered> lower(const Extended& algorithm, const std::vector<Directive>& directives,
                                      const Target& target, Diagnostics& diagnostics);
 
+/// Whether texture units do some of its filtering, with their coarse weights.
+bool filters_in_hardware(const Lowered& lowered);
+
 /// The loop nest, as `-emit loops` writes it.
 std::string to_string(const Lowered& lowered);
 

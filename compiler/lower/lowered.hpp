@@ -42,6 +42,7 @@ struct Buffer {
     Runner owner = Runner::Host;     ///< who asked for it
     Box region;                      ///< of its func, in terms of the loops around it
     std::optional<TileFacts> tile;
+    bool is_table = false; ///< it has a row for each value that depends on one loop alone
     bool holds_overruns =
         false; ///< it is on the chip, and has room for its accesses even if their loops ran to their full lengths
     /// Null, or a Var that kernels may use: how many elements past a widest access the one at coordinate 0 lies. It is

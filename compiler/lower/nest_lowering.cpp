@@ -284,6 +284,9 @@ Block NestLowering::store(Context context) {
     if (context.runner != Runner::Host && !check_no_extern(definition_, name_, builder_.diagnostics)) return {};
     Rewriter rewriter = builder_.loads();
     bind_roots(rewriter);
+    for (const auto& [entry, load] : builder_.tables.loads_for(id_, nest_.definition, definition_, builder_.schedule,
+                                                               context.runner != Runner::Host))
+        rewriter.bind(entry, rewriter(load));
     const Layout& layout = builder_.layouts.at(id_);
     Store store{layout.buffers, layout.locate(rewriter(definition_.coordinates)), {}, definition_.origin.span};
     bool merges = false;

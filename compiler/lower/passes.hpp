@@ -9,6 +9,7 @@ void build_loops(Lowered& lowered, const Schedule& schedule, Diagnostics& diagno
 void make_tiles(Lowered& lowered, const Schedule& schedule, Diagnostics& diagnostics);
 void shape_warps(Lowered& lowered, Diagnostics& diagnostics);
 void simplify_indices(Lowered& lowered, const Schedule& schedule);
+void use_textures(Lowered& lowered, const Schedule& schedule, Diagnostics& diagnostics);
 void gather_merges(Lowered& lowered);
 void find_overruns(Lowered& lowered);
 void partition_loops(Lowered& lowered);
@@ -20,6 +21,7 @@ void shape_kernels(Lowered& lowered);
 void interleave_stores(Lowered& lowered);
 void unroll_loops(Lowered& lowered);
 void prune_tiles(Lowered& lowered);
+void gather_words(Lowered& lowered);
 void track_sides(Lowered& lowered, Diagnostics& diagnostics);
 
 /// Checks that every expression is well typed, and that each variable and buffer is in scope where it is used.

@@ -25,7 +25,10 @@ std::string_view sign_of(Op merge) {
 class StmtPrinter {
 public:
     explicit StmtPrinter(const Lowered& lowered)
-        : lowered_(lowered), expressions_([&lowered](Expr load) { return lowered.buffers[load->payload].name; }) {}
+        : lowered_(lowered), expressions_([&lowered](Expr load) {
+              const Buffer& buffer = lowered.buffers[load->payload];
+              return load->type == buffer.type ? buffer.name : buffer.name + "." + to_string(load->type);
+          }) {}
 
     std::string take_text() { return std::move(text_); }
 
@@ -117,6 +120,18 @@ private:
                          expressions_.print_list(kernel.grid), kernel.threads, kernel.threads == 1 ? "" : "s",
                          kernel.shared_bytes),
              kernel.body);
+    }
+
+    void print(const Textured& textured) {
+        constexpr const char* outsides[] = {"clamped", "in zeros", "wrapped", "mirrored"};
+        for (const Texture& texture : textured.textures) {
+            std::vector<std::string> ranges;
+            for (const auto& [min, max] : texture.window.dims) ranges.push_back(range(min, max));
+            line(fmt::format("{} = {}({}), {}", text(texture.handle), name(texture.buffer), fmt::join(ranges, ", "),
+                             outsides[static_cast<int>(texture.outside.value_or(Outside::Clamp))]));
+        }
+        nest("with textures", textured.with);
+        nest("without", textured.without);
     }
 
     const Lowered& lowered_;

@@ -37,6 +37,7 @@ void for_each_stretch(Block& block, const std::function<Block(Stmt&, Side)>& bef
             result = before(stmt, Side::Host);
         else
             for (Block* inner : blocks_in(stmt)) for_each_stretch(*inner, before);
+        if (stmt.as<Textured>() != nullptr) result = before(stmt, Side::Device);
         result.push_back(std::move(stmt));
         return result;
     });

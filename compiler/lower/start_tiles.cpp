@@ -52,11 +52,9 @@ std::optional<Tile> start_tile(LoopBuilder& builder, FuncId id, const Box& box, 
     if (!owner || !check_code_size(definition, func.path, context, builder.diagnostics)) return std::nullopt;
     if (owner != Runner::Host && !check_no_extern(definition, func.path, builder.diagnostics)) return std::nullopt;
 
-    Tile tile{id,
-              {add_buffers(builder.lowered, id, *owner), {}, {}, definition.origin.span},
-              box,
-              {},
-              builder.stored[id].points,
+    Tile tile{id,    {add_buffers(builder.lowered, id, *owner), {}, {}, definition.origin.span},
+              box,   {},
+              {},    builder.stored[id].points,
               *owner};
     Rewriter loads = builder.loads();
     for (const Expr variable : func.variables) {
@@ -72,6 +70,7 @@ std::optional<Tile> start_tile(LoopBuilder& builder, FuncId id, const Box& box, 
     tile.box.needed = both(box.needed, safe.needed);
     for (size_t d = 0; d < func.rank(); ++d) {
         tile.lowest.push_back(safe.dims[d].min);
+        if (*owner != context.runner) tile.highest.push_back(safe.dims[d].max);
         tile.box.dims[d].max = min(box.dims[d].max, safe.dims[d].max);
     }
     return tile;

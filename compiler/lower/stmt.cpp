@@ -25,6 +25,7 @@ std::vector<Expr*> expression_slots(Stmt& stmt) {
         slots = {&tile->box.needed};
         for (Interval& range : tile->box.dims) slots.insert(slots.end(), {&range.min, &range.max});
         add_all(tile->lowest);
+        add_all(tile->highest);
         add_all(tile->copy.values);
     } else if (auto* shuffle = stmt.as<Shuffle>()) {
         slots = {&shuffle->value, &shuffle->lane};
@@ -34,6 +35,11 @@ std::vector<Expr*> expression_slots(Stmt& stmt) {
         add_all(allocate->extents);
     } else if (auto* kernel = stmt.as<Kernel>()) {
         add_all(kernel->grid);
+    } else if (auto* textured = stmt.as<Textured>()) {
+        for (Texture& texture : textured->textures) {
+            slots.push_back(&texture.window.needed);
+            for (Interval& range : texture.window.dims) slots.insert(slots.end(), {&range.min, &range.max});
+        }
     }
     std::erase_if(slots, [](const Expr* slot) { return !*slot; });
     return slots;
@@ -48,6 +54,7 @@ std::vector<Block*> blocks_in(Stmt& stmt) {
         return loop->interior ? std::vector{&loop->interior->body, &loop->body} : std::vector{&loop->body};
     if (auto* branch = stmt.as<If>()) return {&branch->then, &branch->otherwise};
     if (auto* kernel = stmt.as<Kernel>()) return {&kernel->body};
+    if (auto* textured = stmt.as<Textured>()) return {&textured->with, &textured->without};
     return {};
 }
 
@@ -159,6 +166,15 @@ void for_each_kernel(Block& block, const std::function<void(Kernel&)>& action) {
         else
             for (Block* inner : blocks_in(stmt)) for_each_kernel(*inner, action);
     }
+}
+
+std::vector<const Texture*> textures_in(std::span<const Stmt> block) {
+    std::vector<const Texture*> textures;
+    for_each_stmt(block, [&](const Stmt& stmt) {
+        if (const auto* textured = stmt.as<Textured>())
+            for (const Texture& texture : textured->textures) textures.push_back(&texture);
+    });
+    return textures;
 }
 
 int64_t threads_wanted(const Block& block, bool of_spread_loops) {

@@ -19,6 +19,8 @@ constexpr int64_t default_threads = 128;
 constexpr int64_t largest_stack_bytes = 256 << 10;
 /// The most that a GPU thread moves at once.
 constexpr int64_t widest_access_bytes = 16;
+/// The language lets a load span a gap between two needed elements that are fewer bytes apart than this.
+constexpr int64_t widest_gap = 64;
 
 /// Who runs a statement. All of a block's threads, or a warp's lanes, run what is outside the loops that share them
 /// out.
@@ -83,7 +85,8 @@ struct Tile {
     FuncId func;
     Store copy; ///< of one point, whose coordinates are variables. It has no values if what follows fills the tile.
     Box box;
-    std::vector<Expr> lowest; ///< the box may start earlier, but no point below these may be copied
+    std::vector<Expr> lowest;  ///< the box may start earlier, but no point below these may be copied
+    std::vector<Expr> highest; ///< where the box must end, if it grows to hold what other threads need
     std::vector<Lattice> points;
     Runner owner;
     bool is_part = false; ///< other Tiles hold the rest of what its func is read at
@@ -149,8 +152,27 @@ struct Kernel {
     std::vector<Expr> grid;  ///< how many there are of each
 };
 
+/// What a texture gives beyond its edges.
+enum class Outside : uint8_t { Clamp, Zero, Wrap, Mirror };
+
+struct Texture {
+    BufferId buffer;
+    Expr handle;                    ///< a u64 Var
+    Box window;                     ///< in the buffer's coordinates. There can be no texture unless it is `needed`.
+    std::vector<size_t> axes;       ///< the dimension along a row, then those that number the rows
+    std::optional<Outside> outside; ///< nothing if no boundary condition is left to it
+    bool filters = false;
+    bool could_filter = false; ///< but for an exact func
+};
+
+/// Runs a kernel that fetches from textures, or, unless all of them can be had, one that does without.
+struct Textured {
+    std::vector<Texture> textures;
+    Block with, without;
+};
+
 struct Stmt {
-    std::variant<For, If, Store, Tile, Shuffle, Prefetch, Allocate, Free, Barrier, Use, Kernel> node;
+    std::variant<For, If, Store, Tile, Shuffle, Prefetch, Allocate, Free, Barrier, Use, Kernel, Textured> node;
 
     template <class Node>
     Node* as() {
@@ -197,6 +219,7 @@ Expr or_zero(Expr condition, Expr value);
 bool contains(std::span<const Stmt> block, const std::function<bool(const Stmt&)>& test);
 bool is_thread_loop(const Stmt& stmt);
 void for_each_kernel(Block& block, const std::function<void(Kernel&)>& action);
+std::vector<const Texture*> textures_in(std::span<const Stmt> block);
 /// The most threads that the loops in `block` ask for: either those that spread a func, or the others.
 int64_t threads_wanted(const Block& block, bool of_spread_loops);
 

@@ -28,6 +28,8 @@ public:
             std::vector<Expr> bound;
             if (const auto* loop = stmt.as<For>()) bound = {loop->variable};
             if (const auto* kernel = stmt.as<Kernel>()) (bound = kernel->block).push_back(kernel->thread);
+            if (const auto* textured = stmt.as<Textured>())
+                for (const Texture& texture : textured->textures) bound.push_back(texture.handle);
             if (const auto* allocate = stmt.as<Allocate>()) ranks_[allocate->buffer] = allocate->extents.size();
             if (const auto* free = stmt.as<Free>()) ensure(ranks_.erase(free->buffer) == 1, "a buffer is freed once");
             if (const auto* store = stmt.as<Store>())
@@ -46,7 +48,9 @@ public:
 private:
     void check_access(BufferId buffer, Type type, size_t rank) {
         ensure(ranks_.contains(buffer), "a buffer is allocated where it is used");
-        ensure(ranks_[buffer] == rank && lowered_.buffers[buffer].type == type, "an access fits its buffer");
+        const Buffer& accessed = lowered_.buffers[buffer];
+        const bool is_word = accessed.parameter != nullptr && type.is_unsigned() && type.bits > accessed.type.bits;
+        ensure(ranks_[buffer] == rank && (accessed.type == type || is_word), "an access fits its buffer");
     }
 
     void check_expressions(std::span<const Expr> roots) {

@@ -64,7 +64,7 @@ Block NestLowering::in_tiles(size_t position, size_t first, Context context) {
         if (slide.position < position) box.needed = both(box.needed, slide.is_live);
     const Layout inner = plain_layout(func_, add_buffers(builder_.lowered, stage, context.runner));
     const Layout outer = std::exchange(builder_.layouts.at(id_), inner);
-    Block block = block_of({Tile{stage, {inner.buffers}, box, {}, builder_.stored[id_].points, context.runner}});
+    Block block = block_of({Tile{stage, {inner.buffers}, box, {}, {}, builder_.stored[id_].points, context.runner}});
     append(block, transfer(position, box, outer, inner, stage, context.runner));
     append(block, in_tiles(position, first + 1, context));
     append(block, transfer(position, box, inner, outer, stage, context.runner));

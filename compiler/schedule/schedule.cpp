@@ -173,8 +173,15 @@ private:
         // A func with updates has no inlined form. The nearest thing is where it goes when it is not placed.
         if (compute != nullptr && compute->kind == DirectiveKind::ComputeInline) compute = nullptr;
         schedule_.of[id].is_stored = compute != nullptr || func.has_updates() || pipeline_.is_output(id);
-        if (const Directive* directive = written_[id].needs_storage;
-            directive != nullptr && !schedule_.of[id].is_stored)
+        const bool is_at_root = pipeline_.is_output(id) || (compute != nullptr && compute->funcs.empty());
+        if (const Directive* texture = schedule_.of[id].storage.texture; texture != nullptr && !is_at_root)
+            diagnostics_
+                .error("texture-place", texture->origin,
+                       fmt::format("`{}` is neither an input nor computed at the root, so it cannot be a texture",
+                                   func.path))
+                .fix(fmt::format("write {}.compute_root(), or put texture() on the input that it reads", func.path));
+        else if (const Directive* directive = written_[id].needs_storage;
+                 directive != nullptr && !schedule_.of[id].is_stored)
             diagnostics_
                 .error("inlined", directive->origin,
                        fmt::format("`{}` is inlined, so it has no loops or storage for {} to apply to", func.path,

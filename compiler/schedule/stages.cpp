@@ -88,15 +88,22 @@ std::vector<FuncRef> readers_of_stage(const Extended& algorithm, std::span<const
     std::vector<FuncRef> readers{consumer};
     std::set<FuncId> inside, used_outside;
     const std::vector<FuncId> order = pipeline.producers_first();
+    // The host may be a func that a later directive makes.
+    const auto is_inside = [&](const Directive* place) {
+        for (size_t steps = 0; steps <= places.size() && !place->funcs.empty(); ++steps) {
+            const FuncId host = place->funcs[0].func;
+            if (host == consumer.func) return is_within_tile(*place);
+            if (std::ranges::count(order, host) > 0 || !places.contains(host)) return inside.contains(host);
+            place = places.at(host);
+        }
+        return false;
+    };
     for (const FuncId id : std::views::reverse(order)) {
         const Func& func = pipeline.funcs[id];
         const auto place = places.find(id);
         const bool is_placed = place != places.end();
-        const auto is_inside = [&](FuncRef host) {
-            return host.func == consumer.func ? is_within_tile(*place->second) : inside.contains(host.func);
-        };
         if (id != consumer.func && !pipeline.is_output(id) &&
-            (is_placed ? std::ranges::any_of(place->second->funcs, is_inside) : !used_outside.contains(id)))
+            (is_placed ? is_inside(place->second) : !used_outside.contains(id)))
             inside.insert(id);
         for (size_t k = 0; k < func.definitions.size(); ++k) {
             const bool is_consumer = id == consumer.func && (!consumer.update || consumer.definition() == k);

@@ -31,6 +31,7 @@ public:
         case DirectiveKind::StoreIn: storage_.store_in = &directive_; break;
         case DirectiveKind::Skew: skew(); break;
         case DirectiveKind::Multibuffer: multibuffer(n); break;
+        case DirectiveKind::Texture: storage_.texture = &directive_; break;
         case DirectiveKind::Stride: storage_.strides[find(0, func_.dimensions)] = n; break;
         default: align(n);
         }
@@ -48,7 +49,7 @@ private:
             refuse(
                 directive_.origin.span,
                 fmt::format("`{}` is an output, so the caller owns its memory, and {} cannot apply", func_.path, name),
-                "an output takes reorder_storage, stride and aligned");
+                "an output takes reorder_storage, stride, aligned and texture");
         if (parameter == nullptr &&
             (directive_.kind == DirectiveKind::Stride || directive_.kind == DirectiveKind::Aligned))
             refuse(directive_.origin.span,

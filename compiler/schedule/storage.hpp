@@ -25,7 +25,7 @@ struct Storage {
     std::vector<StorageAxis> axes;            ///< innermost first
     std::map<size_t, const Directive*> folds; ///< by dimension
     const Directive* store_in = nullptr;      ///< or the `stage` that made the func
-    const Directive *skew = nullptr, *multibuffer = nullptr;
+    const Directive *skew = nullptr, *multibuffer = nullptr, *texture = nullptr;
     std::map<size_t, int64_t> strides; ///< of a parameter, by dimension
     int64_t alignment = 0;             ///< of a parameter, in bytes
 };

@@ -40,25 +40,41 @@ int read_limits(const Session& session, TextureLimits& limits) {
     return session.check(result, hls_error_device, "read the GPU's limits on textures");
 }
 
-int give_texture(hls_call_t& call, TextureKey key, int64_t element_bytes, uint64_t& handle) {
+/// Whether the texels are dense rows at one pitch, which the device takes. `walk` is their copy to such rows.
+bool lie_in_rows(const Walk& walk, int64_t pitch, const TextureLimits& limits) {
+    const Walk::Axis& along = walk.axes[0];
+    bool do_so = walk.from % limits.alignment == 0 && (along.extent == 1 || along.from == walk.run) &&
+                 pitch % limits.pitch_alignment == 0 && pitch >= along.extent * walk.run && pitch <= limits.pitch;
+    for (int d = 1; d < walk.rank && do_so; pitch *= walk.axes[d++].extent)
+        do_so = walk.axes[d].extent == 1 || walk.axes[d].from == pitch;
+    return do_so;
+}
+
+int give_texture(hls_call_t& call, TextureKey key, Walk walk, uint64_t& handle) {
     const Session session(call);
     if (session.error) return session.error;
     end_used_leases(call);
     TextureLimits limits{};
     if (const int error = read_limits(session, limits)) return error;
-    if (key.width < 1 || key.width > limits.width || key.height < 1 || key.height > limits.height) return 0;
-    const int64_t row = key.width * element_bytes;
+    key.width = walk.axes[0].extent;
+    if (key.width < 1 || key.width > limits.width) return 0;
+    const int64_t row = key.width * walk.run;
     const int64_t least_pitch = (row + limits.pitch_alignment - 1) / limits.pitch_alignment * limits.pitch_alignment;
     if (least_pitch > limits.pitch) return 0;
-    if (key.height == 1) key.pitch = least_pitch;
-    if (key.first % limits.alignment == 0 && key.pitch % limits.pitch_alignment == 0 && key.pitch >= row &&
-        key.pitch <= limits.pitch)
-        return lease_texture(session, key, nullptr, handle);
+    key.height = 1;
+    key.pitch = least_pitch;
+    for (int d = 1; d < walk.rank; key.height *= walk.axes[d++].extent) {
+        Walk::Axis& axis = walk.axes[d];
+        if (axis.extent < 1 || axis.extent > limits.height / key.height) return 0;
+        axis.to = least_pitch * key.height;
+        if (key.height == 1 && axis.extent > 1) key.pitch = axis.from;
+    }
+    if (lie_in_rows(walk, key.pitch, limits)) return lease_texture(session, key, nullptr, handle);
 
     // What cuMemAlloc gives is always aligned for a texture.
     Block* copy = nullptr;
     if (const int error = take_block(call, key.height * least_pitch, the_texture, copy)) return error;
-    const Walk walk{key.first, copy->address, row, 1, {{key.height, key.pitch, least_pitch}}};
+    walk.to = copy->address;
     if (const int error = copy_on_device(call, walk, the_texture)) {
         keep_block(call, copy);
         return error;
@@ -71,8 +87,8 @@ int give_texture(hls_call_t& call, TextureKey key, int64_t element_bytes, uint64
 } // namespace
 } // namespace hlsrt::cuda
 
-int hls_texture(hls_call_t* call, uint64_t first, int64_t width, int64_t height, int64_t pitch_bytes,
-                uint32_t element_bytes, uint32_t texels, uint32_t outside, uint64_t* handle) {
+int hls_texture(hls_call_t* call, uint64_t first, const hls_texture_axis_t* axes, uint32_t rank, uint32_t element_bytes,
+                uint32_t texels, uint32_t outside, uint64_t* handle) {
     using namespace hlsrt::cuda;
     constexpr int address_modes[] = {address_clamp, address_border, address_wrap, address_mirror};
     *handle = 0;
@@ -83,14 +99,13 @@ int hls_texture(hls_call_t* call, uint64_t first, int64_t width, int64_t height,
     }
     const bool exact = texels == hls_texels_bits;
     const TextureKey key{.first = first,
-                         .width = width,
-                         .height = height,
-                         .pitch = pitch_bytes,
                          .format = format,
                          .channels = element_bytes == 8 ? 2U : 1U,
                          .address_mode = address_modes[outside],
                          .filter = exact ? filter_point : filter_linear,
                          .flags = (exact ? texture_read_as_integer : 0) |
                                   (outside == hls_outside_clamp ? 0 : texture_normalized_coordinates)};
-    return give_texture(*call, key, element_bytes, *handle);
+    hlsrt::Walk walk{first, 0, element_bytes, rank > 0 ? int(rank) : 1, {{1, 0, 0}}};
+    for (uint32_t d = 0; d < rank; ++d) walk.axes[d] = {axes[d].extent, axes[d].stride_bytes, element_bytes};
+    return give_texture(*call, key, walk, *handle);
 }

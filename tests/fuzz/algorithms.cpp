@@ -28,6 +28,7 @@ public:
             style_.oddness = 0;
         }
         style_.calls_externs = random.one_in(7);
+        style_.samples = !style_.is_local && random.one_in(6);
         if (random.one_in(4)) lean_to_products();
         has_near_misses_ = !style_.is_local && !style_.has_products && random.one_in(2);
     }
@@ -93,7 +94,8 @@ private:
                                                          "mirror_interior", "constant_exterior"});
         std::vector<Text> arguments{wrapped.name};
         if (kind == "constant_exterior")
-            arguments.push_back(typed(wrapped.types[0], {to_string(wrapped.types[0]), "(7)"}));
+            arguments.push_back(
+                typed(wrapped.types[0], {to_string(wrapped.types[0]), random_.one_in(2) ? "(7)" : "(0)"}));
         for (size_t d = 0; d < wrapped.rank && inner > 0; ++d) arguments.emplace_back("a." + dimension_names[d]);
         const std::string name = next_name();
         statements_.push_back(

@@ -39,6 +39,8 @@ std::string ExpressionWriter::variable() {
 
 Text ExpressionWriter::read(size_t func, Type type, int depth) {
     const FuncSketch& callee = funcs_[func];
+    if (style_.samples && !is_approx_ && depth > 0 && callee.rank > 0 && callee.types.size() == 1 && random_.one_in(2))
+        return sample(func, type, depth - 1);
     const double outer_spread = std::exchange(spread_, is_in_reduction_ ? 3 : 1);
     const std::bitset<3> outer_far = std::exchange(far_, {});
     std::vector<Text> coordinates;
@@ -54,6 +56,32 @@ Text ExpressionWriter::read(size_t func, Type type, int depth) {
     const Text call = sequence(
         {callee.name, "(", listed(coordinates), ")", callee.types.size() > 1 ? fmt::format("[{}]", element) : ""});
     return typed(type, {converted(typed(callee.types[element], {call}), callee.types[element], type)});
+}
+
+/// Along the axes, as in a resize, or where data says.
+Text ExpressionWriter::sample(size_t func, Type type, int depth) {
+    constexpr std::pair<const char*, int> filters[] = {{"nearest", 1}, {"linear", 2}, {"linear", 2},
+                                                       {"linear", 2},  {"cubic", 4},  {"bspline", 4}};
+    const auto [filter, taps] = random_.pick(filters);
+    const FuncSketch& callee = funcs_[func];
+    const bool is_fixed = taps <= 2 && callee.types[0].is_integer() && callee.types[0].bits <= 16 && random_.one_in(3);
+    std::vector<Text> arguments{callee.name, filter};
+    double points = 8;
+    for (size_t d = 0; d < callee.rank; ++d) {
+        Text at = d < variables_.size() ? variables_[d] : variable();
+        if (d == 0 || (d == 1 && !random_.one_in(3))) {
+            points *= taps + 1;
+            const Text data = removable({random_.one_in(2) ? sequence({" + ", lookup(depth)}) : ""});
+            const char* factor = random_.pick(std::array{"scale", "scale", "0.7", "1.0", "-0.4"});
+            at = is_fixed ? sequence({"fixed(5 * ", at, data, ", 3)"})
+                          : sequence({"fma(f32(", at, data, "), ", factor, ", 0.25) * 0.875"});
+        }
+        arguments.push_back(at);
+    }
+    far_in_earlier_calls_[func].set();
+    definition_.reads[func] += definition_.reads[func] > 0 ? 8 * points : points;
+    const Type result = is_fixed || callee.types[0] == types::f64 ? callee.types[0] : types::f32;
+    return typed(type, {converted(typed(result, {"sample(", listed(arguments), ")"}), result, type)});
 }
 
 Text ExpressionWriter::mix(Type type, Text first, Text second) {
@@ -74,6 +102,7 @@ Text ExpressionWriter::body(Type type) {
 }
 
 Text ExpressionWriter::small_whole(Type type, bool is_sign) {
+    is_approx_ = true;
     return typed(type, {to_string(type), "((", body(types::i32), is_sign ? " & 2" : " & 3", ") - 1)"});
 }
 

@@ -18,6 +18,7 @@ struct Style {
     int enlargements = 3;     ///< how many more coordinates may multiply a region's size
     size_t stencil_rank = 3;  ///< only this many leading coordinates have offsets
     bool calls_externs = false;
+    bool samples = false;
     bool has_products = false; ///< reductions run along whole rows and columns, as in a matrix product
 };
 
@@ -60,6 +61,7 @@ private:
     size_t pick_func();
     std::string variable();
     Text read(size_t func, Type type, int depth);
+    Text sample(size_t func, Type type, int depth);
     Text number(Type type);
     Text operation(Type type, int depth);
     Text extern_call(Type type, Text argument);
@@ -79,6 +81,7 @@ private:
     std::bitset<3> far_; ///< the dimensions in which that call may be far from the point being computed
     std::map<size_t, std::bitset<3>> far_in_earlier_calls_; ///< by callee
     bool is_in_reduction_ = false;
+    bool is_approx_ = false;
 };
 
 Text typed(Type type, std::vector<Text> parts);

@@ -68,6 +68,7 @@ private:
     void schedule(size_t id, const Group& ready) {
         const DraftFunc& func = funcs_[id];
         if (func.is_input() || func.is_output) write_layout(draft_, id);
+        if (func.is_input() || func.is_output) maybe_texture(id);
         if (func.is_input()) return write_prefetch(draft_, id, {});
         if (func.staged_at) return finish_stage(id, func.staged_at->paths);
         // `auto` would cover its wrappers too.
@@ -77,6 +78,11 @@ private:
             random_.one_in(func.definitions.size() > 1 ? 6 : 4))
             return leave_unplaced(id);
         place(with_partners(id, ready));
+    }
+
+    void maybe_texture(size_t id) {
+        if (random_.one_in(draft_.taste.device == Device::Cuda ? 6 : 40))
+            draft_.write(id, {DirectiveKind::Texture, {}});
     }
 
     /// With loop directives it is an ordinary func.
@@ -149,6 +155,7 @@ private:
                 draft_.excuse_place_between_threads(*level.place, paths_of(funcs_[id].uses));
             } else if (!funcs_[id].is_output || random_.one_in(8)) {
                 draft_.write(id, {DirectiveKind::ComputeRoot, {}});
+                maybe_texture(id);
             }
             if (level.place && group.size() == 1 && funcs_[id].is_copy && random_.one_in(2))
                 return leave_copy_to_compiler(id, level.paths);

@@ -110,8 +110,8 @@ Difference compare(const Format& format, const Mode& mode, Shape shape, std::vec
     succeeds(run_with_fetches([&](hls_call_t* call) {
         uint64_t texture = 0;
         const int bytes = sampler.texel_bytes();
-        succeeds(hls_texture(call, texels.buffer.device, shape.width, shape.height, int64_t(shape.pitch) * bytes, bytes,
-                             format.texels, mode.outside, &texture));
+        const hls_texture_axis_t axes[] = {{shape.width, bytes}, {shape.height, int64_t(shape.pitch) * bytes}};
+        succeeds(hls_texture(call, texels.buffer.device, axes, 2, bytes, format.texels, mode.outside, &texture));
         REQUIRE(texture != 0);
         return fetch(call, sampler.linear ? Fetch::Floats : Fetch::Integers, texture, points, results.buffer.device);
     }));
@@ -146,7 +146,7 @@ TEST_CASE("allocations of any size are aligned for a texture") {
     const Resident<uint8_t> first({1}), second({1}), third(std::vector<uint8_t>(700));
     succeeds(run_with_fetches([&](hls_call_t* call) {
         uint64_t texture = 0;
-        succeeds(hls_texture(call, first.buffer.device, 1, 1, 0, 1, hls_texels_bits, hls_outside_clamp, &texture));
+        succeeds(hls_texture(call, first.buffer.device, nullptr, 0, 1, hls_texels_bits, hls_outside_clamp, &texture));
         const cuda::TextureLimits limits = call->gpu->texture_limits;
         std::printf("textures: up to %d x %d, aligned to %d, with a pitch up to %d that is a multiple of %d\n",
                     limits.width, limits.height, limits.alignment, limits.pitch, limits.pitch_alignment);

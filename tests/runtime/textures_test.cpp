@@ -38,8 +38,9 @@ struct Texels {
 
     /// Arguments count texels.
     int texture(hls_call_t* call, int64_t first, int64_t width, int64_t height, int64_t pitch, uint64_t& handle) const {
-        return hls_texture(call, texels.buffer.device + 8 * first, width, height, 8 * pitch, 8, hls_texels_bits,
-                           hls_outside_clamp, &handle);
+        const hls_texture_axis_t axes[] = {{width, 8}, {height, 8 * pitch}};
+        return hls_texture(call, texels.buffer.device + 8 * first, axes, 2, 8, hls_texels_bits, hls_outside_clamp,
+                           &handle);
     }
 
     /// Sets result number `slot` to the last texel of a texture.
@@ -81,6 +82,25 @@ TEST_CASE_FIXTURE(Texels, "only texels that are out of line are copied") {
     }
 }
 
+TEST_CASE_FIXTURE(Texels, "planes are stacked, and copied unless they follow each other in dense rows") {
+    struct Case {
+        int64_t step, plane;
+        bool copied;
+    };
+    for (const Case c : {Case{1, 48, false}, {1, 64, true}, {2, 48, true}}) {
+        hls_device_release(nullptr, hls_cuda_device_interface());
+        const auto body = [&](hls_call_t* call) {
+            const hls_texture_axis_t axes[] = {{5, 8 * c.step}, {3, 128}, {2, 8 * c.plane}};
+            uint64_t handle = 0;
+            const int error =
+                hls_texture(call, texels.buffer.device, axes, 3, 8, hls_texels_bits, hls_outside_clamp, &handle);
+            return error ? error : fetch(call, Fetch::Integers, handle, far, results.buffer.device);
+        };
+        CHECK(growth(HLS_SIM_ALLOCATIONS, [&] { succeeds(run_with_fetches(body)); }) == c.copied);
+        CHECK(results.download()[0] == 4 * c.step + 32 + c.plane);
+    }
+}
+
 TEST_CASE_FIXTURE(Texels, "a size past the limits gives no texture, and a format that does not exist an error") {
     for (const auto& size : {std::pair<int64_t, int64_t>{131073, 1}, {1, 65001}, {0, 1}, {1, -1}, {INT64_MAX, 2}}) {
         uint64_t handle = 1;
@@ -90,7 +110,7 @@ TEST_CASE_FIXTURE(Texels, "a size past the limits gives no texture, and a format
     }
     const auto narrow_float = [&](hls_call_t* call) {
         uint64_t handle = 0;
-        return hls_texture(call, texels.buffer.device, 1, 1, 0, 1, hls_texels_float, hls_outside_clamp, &handle);
+        return hls_texture(call, texels.buffer.device, nullptr, 0, 1, hls_texels_float, hls_outside_clamp, &handle);
     };
     CHECK_ERROR(run_with_fetches(narrow_float), hls_error_bad_type,
                 "job: no texture has texels of kind 3 and 1 bytes, with outside mode 0");

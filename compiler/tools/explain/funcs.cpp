@@ -41,6 +41,7 @@ public:
         for_each_stmt(lowered_.outline, [&](const Stmt& stmt) {
             const auto* allocate = stmt.as<Allocate>();
             if (allocate != nullptr && lowered_.buffers[allocate->buffer].region.needed) add_stored(*allocate);
+            if (allocate != nullptr && lowered_.buffers[allocate->buffer].is_table) add_table(*allocate);
         });
         add_parameters(Parameter::Kind::Output);
         add_inlined();
@@ -93,6 +94,7 @@ private:
             add_region(rows, buffer.func, box);
             for (const Interval& range : box.dims) extents.push_back(range.extent());
             rows.push_back({"size", size_of(buffer.type, extents, INT64_MAX)});
+            std::ranges::move(describe_textures(buffer.first, lowered_), std::back_inserter(rows));
             const std::string_view sides = lowered_.target.device == Device::Cpu                 ? ""
                                            : buffer.sides == static_cast<uint32_t>(Side::Host)   ? " on the host"
                                            : buffer.sides == static_cast<uint32_t>(Side::Device) ? " on the device"
@@ -126,9 +128,17 @@ private:
         std::ranges::copy(indexing_[sized.buffer], std::back_inserter(rows));
         add_region(rows, buffer.func, buffer.region);
         rows.push_back({"size", size_of(buffer.type, sized.extents, sized.most_bytes)});
+        std::ranges::move(describe_textures(sized.buffer, lowered_), std::back_inserter(rows));
         if (buffer.tile)
             std::ranges::move(describe_tile(usual, lowered_, algorithm_, wording_), std::back_inserter(rows));
         add(fmt::format("{}: {}{}", buffer.name, buffer.tile ? "a tile " : "", place_of(usual)), rows);
+    }
+
+    void add_table(const Allocate& sized) {
+        const Buffer& buffer = lowered_.buffers[sized.buffer];
+        add(fmt::format("{}: a table {}", buffer.name, place_of(*settled_[sized.buffer].at(0))),
+            {{{"why", "its rows depend on that loop alone, so they are computed once"},
+              {"size", size_of(buffer.type, sized.extents, sized.most_bytes)}}});
     }
 
     void add_inlined() {

@@ -11,17 +11,20 @@ void add_kernels(const Lowered& lowered, const std::string& suffix, const std::s
                  std::vector<CompiledKernel>& kernels) {
     constexpr std::string_view entry_word = ".entry ";
     std::map<std::string, int> namesakes;
+    std::set<const Stmt*> fallbacks;
     for_each_stmt(lowered.body, [&](const Stmt& stmt) {
+        if (const auto* textured = stmt.as<Textured>())
+            for_each_stmt(textured->without, [&](const Stmt& inner) { fallbacks.insert(&inner); });
         const auto* kernel = stmt.as<Kernel>();
         if (kernel == nullptr) return;
         const size_t start = ptx.find(fmt::format("{}k{}_", entry_word, kernels.size()));
         if (start == std::string::npos) throw std::logic_error("the PTX lacks the kernel " + kernel->name);
         const std::string text = ptx.substr(start + entry_word.size(), ptx.find(entry_word, start + 1) - start);
         const size_t depot = text.find("__local_depot");
-        const int number = ++namesakes[kernel->name];
+        const std::string name = kernel->name + (fallbacks.contains(&stmt) ? " without textures" : "");
+        const int number = ++namesakes[name];
         kernels.push_back(
-            {kernel, text.substr(0, text.find('(')),
-             kernel->name + (number > 1 ? fmt::format(" #{}", number) : "") + suffix,
+            {kernel, text.substr(0, text.find('(')), name + (number > 1 ? fmt::format(" #{}", number) : "") + suffix,
              depot == std::string::npos ? 0 : std::strtoll(&text[text.find('[', depot) + 1], nullptr, 10)});
     });
 }

@@ -153,6 +153,7 @@ private:
     }
 
     std::vector<Item> sketch(const Kernel& kernel) { return {{"kernel " + kernel.name, items_of(kernel.body)}}; }
+    std::vector<Item> sketch(const Textured& textured) { return items_of(textured.with); }
     std::vector<Item> sketch(const Shuffle& shuffle) const { return {{"shuffle into " + name(shuffle.buffer)}}; }
     std::vector<Item> sketch(const Prefetch& prefetch) const {
         return {{"prefetch " + name(static_cast<BufferId>(prefetch.load->payload))}};

@@ -32,6 +32,10 @@ std::map<BufferId, std::vector<Row>> describe_indexing(const Lowered& lowered, s
 std::vector<Row> describe_tile(const Allocate& allocate, const Lowered& lowered, const Algorithm& algorithm,
                                const Wording& wording);
 
+// textures.cpp
+/// How each kernel reads the buffer through textures, and why.
+std::vector<Row> describe_textures(BufferId buffer, const Lowered& lowered);
+
 // kernels.cpp
 std::vector<CompiledKernel> find_kernels(const Lowered& lowered, const std::string& ptx);
 /// Gives the kernels their usages, and returns a line for each reason that some are missing.

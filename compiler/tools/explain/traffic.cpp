@@ -18,7 +18,7 @@ constexpr hls_sim_counter columns[] = {HLS_SIM_GLOBAL_BYTES_READ, HLS_SIM_GLOBAL
                                        HLS_SIM_BANK_CONFLICTS};
 constexpr size_t longest_quote = 60;
 
-using Counts = std::array<uint64_t, HLS_SIM_BANK_CONFLICTS + 1>;
+using Counts = std::array<uint64_t, HLS_SIM_TEXTURE_FETCHES + 1>;
 
 struct Line {
     std::string file;
@@ -47,6 +47,7 @@ Traffic run_counted(const Executable& executable, const Pipeline& pipeline, cons
     const auto add = [](void* user, const hls_sim_line* visited) {
         Line line{visited->file, visited->line};
         for (const hls_sim_counter column : columns) line.counts[column] = visited->counts[column];
+        line.counts[HLS_SIM_TEXTURE_FETCHES] = visited->counts[HLS_SIM_TEXTURE_FETCHES];
         if (line.counts != Counts{}) (*static_cast<Traffic*>(user))[visited->kernel].push_back(std::move(line));
     };
     simulator_function<decltype(hls_sim_visit_lines)>("hls_sim_visit_lines")(add, &traffic);
@@ -97,6 +98,8 @@ std::string summary_of(const Counts& total) {
         text += conflicts == 0 ? ", no bank conflicts"
                                : fmt::format(", {:.3g} bank conflicts for each shared request",
                                              ratio(conflicts, total[HLS_SIM_SHARED_REQUESTS]));
+    if (const uint64_t fetches = total[HLS_SIM_TEXTURE_FETCHES])
+        text += fmt::format(", and {} texture fetches", fetches);
     return text;
 }
 
@@ -106,7 +109,7 @@ std::string describe_traffic(const std::string& kernel, std::span<const Line> li
     Counts total{};
     for (const Line& line : lines) {
         rows.push_back(row_of(line.counts, quote(sources, line)));
-        for (const hls_sim_counter column : columns) total[column] += line.counts[column];
+        std::ranges::transform(total, line.counts, total.begin(), std::plus());
     }
     if (lines.size() > 1) rows.push_back(row_of(total, "total"));
     return fmt::format("  {}: {}\n{}", kernel, summary_of(total), table(rows, ">>>>>>><", 4));

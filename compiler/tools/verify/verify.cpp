@@ -58,6 +58,9 @@ std::string verdict(const CallResult& result) {
     return result.code == 0 ? "accepts the call" : fmt::format("gives error {} ({})", result.code, result.message);
 }
 
+/// A texture's weights are whole 256ths, so a blend may be off by 1/128 of the spread of its texels.
+constexpr double usual_tolerance = 1e-4, texture_tolerance = 1.0 / 64;
+
 double as_double(const Array& array, Point point) { return convert(types::f64, array.type, array.get(point)).real(); }
 
 /// An integer that comes from a float may land on either side of a step, so its allowance is rounded up.
@@ -97,7 +100,9 @@ public:
         : algorithm_(algorithm), pipeline_(algorithm.pipeline()), compiled_(compiled), options_(options),
           approximate_(find_approximate(pipeline_)) {
         options_.given.resize(pipeline_.parameters.size());
-        report_.tolerant = options.tolerance > 0 && std::ranges::count(approximate_, true) > 0;
+        tolerance_ =
+            options.tolerance.value_or(filters_in_hardware(*algorithm.lowered) ? texture_tolerance : usual_tolerance);
+        report_.tolerant = tolerance_ > 0 && std::ranges::count(approximate_, true) > 0;
     }
 
     VerifyReport run() {
@@ -235,7 +240,7 @@ private:
         for (size_t i = 0; i < expected.size(); ++i) {
             const Parameter& output = pipeline_.parameters[i];
             if (output.kind != Parameter::Kind::Output) continue;
-            const double tolerance = approximate_[output.func] ? options_.tolerance : 0;
+            const double tolerance = approximate_[output.func] ? tolerance_ : 0;
             if (auto found = difference(output.name, trial.arguments()[i].buffer, expected[i], tolerance)) return found;
             elements += volume(expected[i].region);
         }
@@ -250,6 +255,7 @@ private:
     const CompiledCall& compiled_;
     VerifyOptions options_;
     std::vector<bool> approximate_;
+    double tolerance_ = 0;
     int64_t points_ = most_points / 4;
     size_t layouts_tried_ = 0;
     uint64_t total_work_ = 0;

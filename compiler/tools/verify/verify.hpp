@@ -11,7 +11,8 @@ struct VerifyOptions {
     /// By default 48, or as few as 8 where each is long.
     std::optional<int> calls;
     /// Where `approx` applies: the difference allowed, as a fraction of the largest magnitude in that output.
-    double tolerance = 1e-4;
+    /// By default 1e-4, or more where texture units filter.
+    std::optional<double> tolerance;
     /// One for each parameter, or empty. What was given is the same in every call.
     std::vector<Given> given;
 };

@@ -130,12 +130,17 @@ typedef enum { hls_texels_bits, hls_texels_unsigned, hls_texels_signed, hls_texe
 /* What lies outside a texture. With `clamp`, coordinates count texels. With the others, they are normalized. */
 typedef enum { hls_outside_clamp, hls_outside_zero, hls_outside_wrap, hls_outside_mirror } hls_outside_t;
 
+typedef struct {
+    int64_t extent, stride_bytes;
+} hls_texture_axis_t;
+
 /* Gives a 2D texture object for the kernels that this thread launches next, which must not write the texels. It lasts
  * until the thread asks for a texture after a launch, or the call ends. `first` is the device address of texel (0, 0).
- * Rows are dense, and `pitch_bytes` may have any sign. Texels that are not aligned as the device needs are copied. If a
- * texture cannot have this size, `*handle` is 0 and the result is 0. May be called from any task. */
-int hls_texture(hls_call_t* call, uint64_t first, int64_t width, int64_t height, int64_t pitch_bytes,
-                uint32_t element_bytes, uint32_t texels, uint32_t outside, uint64_t* handle);
+ * The first axis runs along a row, and the others number the rows, innermost first. Texels that do not lie as the
+ * device needs are copied. If a texture cannot have this size, `*handle` is 0 and the result is 0. May be called from
+ * any task. */
+int hls_texture(hls_call_t* call, uint64_t first, const hls_texture_axis_t* axes, uint32_t rank, uint32_t element_bytes,
+                uint32_t texels, uint32_t outside, uint64_t* handle);
 
 #ifdef __cplusplus
 }
