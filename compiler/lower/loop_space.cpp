@@ -116,11 +116,12 @@ std::vector<LoopSpace::Cover> LoopSpace::cover_at(size_t depth) const {
         const AxisId axis = nest_.loops[position].axis;
         covers[axis] = variable && position < depth ? Cover{{variable, variable}, false} : whole(axis);
     }
-    // The end of a loop that takes long steps may be well past its last value.
+    // The end of a loop that takes long steps may be well past its last value. A part of its range is cut as the whole
+    // is, since a window's storage is sized further out than its points are computed.
     const auto highest = [&](AxisId axis) {
         const Extent& extent = axes_[axis];
-        const bool is_short =
-            covers[axis].is_whole && extent.max_count <= longest_counted && extent.steps.step->op == Op::Const;
+        const bool is_range = covers[axis].is_whole || covers[axis].values.min != covers[axis].values.max;
+        const bool is_short = is_range && extent.max_count <= longest_counted && extent.steps.step->op == Op::Const;
         return is_short ? min(covers[axis].values.max, extent.steps.first + extent.steps.step * (extent.max_count - 1))
                         : covers[axis].values.max;
     };
@@ -135,7 +136,7 @@ std::vector<LoopSpace::Cover> LoopSpace::cover_at(size_t depth) const {
                                                       outer.values.min == outer.values.max && !outer.is_whole);
             covers[reshape.whole] = outer.is_whole && inner.is_whole
                                         ? whole(reshape.whole)
-                                        : Cover{{low, stays_within ? high : min(high, steps.end)}, false};
+                                        : Cover{{low, stays_within ? high : min(high, last_of(reshape.whole))}, false};
             continue;
         }
         const auto [fused, is_whole] = covers[reshape.whole];

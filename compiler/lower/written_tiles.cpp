@@ -65,9 +65,13 @@ Block NestLowering::in_tiles(size_t position, size_t first, Context context) {
     const Layout inner = plain_layout(func_, add_buffers(builder_.lowered, stage, context.runner));
     const Layout outer = std::exchange(builder_.layouts.at(id_), inner);
     Block block = block_of({Tile{stage, {inner.buffers}, box, {}, {}, builder_.stored[id_].points, context.runner}});
-    append(block, transfer(position, box, outer, inner, stage, context.runner));
-    append(block, in_tiles(position, first + 1, context));
-    append(block, transfer(position, box, inner, outer, stage, context.runner));
+    // Around a lone store, one test covers all three, or LLVM would load the tile before anything is in it.
+    const Expr always = graph_.boolean(true);
+    const Expr is_needed = position == levels_.size() ? std::exchange(box.needed, always) : always;
+    Block steps = transfer(position, box, outer, inner, stage, context.runner);
+    append(steps, in_tiles(position, first + 1, context));
+    append(steps, transfer(position, box, inner, outer, stage, context.runner));
+    append(block, guarded(is_needed, std::move(steps)));
     builder_.layouts.at(id_) = outer;
     return block;
 }

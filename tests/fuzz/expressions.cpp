@@ -44,9 +44,9 @@ Text ExpressionWriter::read(size_t func, Type type, int depth) {
     const double outer_spread = std::exchange(spread_, is_in_reduction_ ? 3 : 1);
     const std::bitset<3> outer_far = std::exchange(far_, {});
     std::vector<Text> coordinates;
-    for (size_t d = 0; d < callee.rank; ++d) coordinates.push_back(coordinate(d, depth));
     // Every call of one func runs along the same dimension, or its tile would have no constant size.
-    if (!contracted_.empty() && callee.rank > 0) coordinates[func % callee.rank] = contracted_;
+    for (size_t d = 0; d < callee.rank; ++d)
+        coordinates.push_back(!contracted_.empty() && d == func % callee.rank ? contracted_ : coordinate(d, depth));
     // One box holds all the calls of a func, so it spans the distance between them.
     const std::bitset<3> far = far_in_earlier_calls_[func] |= std::exchange(far_, outer_far);
     double& points = definition_.reads[func];
@@ -103,7 +103,9 @@ Text ExpressionWriter::body(Type type) {
 
 Text ExpressionWriter::small_whole(Type type, bool is_sign) {
     is_approx_ = true;
-    return typed(type, {to_string(type), "((", body(types::i32), is_sign ? " & 2" : " & 3", ") - 1)"});
+    // Shrinking must not put one of its operands in its place, whose sums would not be exact.
+    return replaceable("whole", to_string(type) + "(1)",
+                       {to_string(type), "((", body(types::i32), is_sign ? " & 2" : " & 3", ") - 1)"});
 }
 
 Text ExpressionWriter::extern_call(Type type, Text argument) {
