@@ -135,6 +135,8 @@ private:
 
     // gathers.cpp
     Value* move_lanes(bool is_load, BufferId buffer, std::span<const Expr> coordinates, Value* data);
+    std::vector<Value*> each_lane(Value* vector);
+    void prefetch_below(BufferId buffer, Value* pointer);
     Value* look_up(Expr pick);
     Value* if_all_active(const std::function<Value*()>& whole, const std::function<Value*()>& in_part);
     void emit(const Prefetch& prefetch);

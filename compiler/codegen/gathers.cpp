@@ -49,19 +49,64 @@ llvm::Function* lane_mover(llvm::Module& module, bool is_load, llvm::Type* eleme
     return function;
 }
 
+/// Whether the gather instruction beats a load for each lane. AMD's is microcoded.
+bool has_fast_gather(const Target& target, unsigned bits) {
+    return bits >= 32 && target.vector_bytes > 16 && !target.processor.starts_with("znver") &&
+           target.processor != "x86-64-v3";
+}
+
+void prefetch_on_host(Builder& b, Value* pointer) {
+    constexpr int to_read = 0, to_every_level = 3, as_data = 1;
+    b.CreateIntrinsic(llvm::Intrinsic::prefetch, {b.getPtrTy()},
+                      {pointer, b.getInt32(to_read), b.getInt32(to_every_level), b.getInt32(as_data)});
+}
+
 } // namespace
+
+/// Through memory, since loads leave the vector units free. They are volatile, or LLVM would extract the lanes instead.
+std::vector<Value*> Emitter::each_lane(Value* vector) {
+    std::vector<Value*> lanes;
+    if (llvm::isa<llvm::Constant>(vector)) {
+        for (unsigned lane = 0; lane < lane_count_; ++lane) lanes.push_back(b_.CreateExtractElement(vector, lane));
+        return lanes;
+    }
+    llvm::Type* type = vector->getType()->getScalarType();
+    Value*& slot = lane_slots_[{1, vector->getType()}];
+    if (slot == nullptr) slot = stack_slot(vector->getType());
+    b_.CreateAlignedStore(vector, slot, llvm::Align(8), true);
+    for (unsigned lane = 0; lane < lane_count_; ++lane)
+        lanes.push_back(b_.CreateLoad(type, b_.CreateConstGEP1_32(type, slot, lane), true));
+    return lanes;
+}
+
+/// A warp drifts across rows, which hides its next lines from the processor. Later rows mostly read a little lower.
+void Emitter::prefetch_below(BufferId buffer, Value* pointer) {
+    constexpr int64_t rows_ahead = 3;
+    const std::vector<Value*>& strides = views_.at(buffer).strides;
+    const auto row = std::ranges::find_if_not(strides, [](Value* stride) { return llvm::isa<llvm::Constant>(stride); });
+    if (row != strides.end())
+        prefetch_on_host(b_, b_.CreateGEP(element_type(buffer), pointer, b_.CreateMul(*row, b_.getInt64(rows_ahead))));
+}
 
 /// Gathers into zeros, which may be words of several elements, or scatters `data`.
 Value* Emitter::move_lanes(bool is_load, BufferId buffer, std::span<const Expr> coordinates, Value* data) {
     const auto [base, offsets] = lane_addresses(buffer, coordinates);
     llvm::Type* element = element_type(buffer);
     const unsigned bits = data->getType()->getScalarSizeInBits();
-    if (mask_ == nullptr && llvm::isa<llvm::Constant>(offsets) && bits == element->getScalarSizeInBits()) {
-        // LLVM would build the addresses in a vector, only to take it apart.
+    if (bits > element->getScalarSizeInBits())
+        prefetch_below(buffer, b_.CreateGEP(element, base, b_.CreateExtractElement(offsets, uint64_t{0})));
+    // LLVM would build the addresses in a vector, only to take it apart.
+    if (mask_ == nullptr &&
+        (llvm::isa<llvm::Constant>(offsets) || (is_load && !has_fast_gather(unit_.lowered.target, bits)))) {
+        const std::vector<Value*> distances = each_lane(offsets);
         for (unsigned lane = 0; lane < lane_count_; ++lane) {
-            Value* pointer = b_.CreateGEP(element, base, b_.CreateExtractElement(offsets, lane));
+            Value* pointer = b_.CreateGEP(element, base, distances[lane]);
             if (is_load)
-                data = b_.CreateInsertElement(data, annotated(b_.CreateLoad(element, pointer), buffer), lane);
+                data = b_.CreateInsertElement(data,
+                                              annotated(b_.CreateAlignedLoad(data->getType()->getScalarType(), pointer,
+                                                                             natural_alignment(element)),
+                                                        buffer),
+                                              lane);
             else
                 annotated(b_.CreateStore(b_.CreateExtractElement(data, lane), pointer), buffer);
         }
@@ -139,12 +184,7 @@ Value* Emitter::look_up(Expr pick) {
 void Emitter::emit(const Prefetch& prefetch) {
     const auto buffer = static_cast<BufferId>(prefetch.load->payload);
     const auto fetch = [&](Value* pointer) {
-        constexpr int to_read = 0, to_every_level = 3, as_data = 1;
-        if (call_ != nullptr) {
-            b_.CreateIntrinsic(llvm::Intrinsic::prefetch, {b_.getPtrTy()},
-                               {pointer, b_.getInt32(to_read), b_.getInt32(to_every_level), b_.getInt32(as_data)});
-            return;
-        }
+        if (call_ != nullptr) return prefetch_on_host(b_, pointer);
         // LLVM's intrinsic asks for a newer GPU than the instruction does.
         auto* type = llvm::FunctionType::get(b_.getVoidTy(), {pointer->getType()}, false);
         b_.CreateCall(llvm::InlineAsm::get(type, "prefetch.global.L2 [$0];", "l", true), {pointer});

@@ -12,8 +12,8 @@ bool run_passes(Lowered& lowered, const Schedule& schedule, Diagnostics& diagnos
     if (is_clean()) shape_warps(lowered, diagnostics);
     if (!is_clean()) return false;
     simplify_indices(lowered, schedule);
-    use_textures(lowered, schedule, diagnostics);
     gather_merges(lowered);
+    use_textures(lowered, schedule, diagnostics);
     find_overruns(lowered);
     partition_loops(lowered);
     overrun_edges(lowered);

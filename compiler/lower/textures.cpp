@@ -2,8 +2,8 @@
 // texture can hold.
 //
 // A texture covers the part of the needed region that lies within the boundary condition's range, so that its edges are
-// that condition's. It runs after tiles, whose wide copies stay copies, and before partitioning, which then finds no
-// clamps to make an interior for.
+// that condition's. It runs after tiles, whose wide copies stay copies, and merges, which may change a layout.
+// Partitioning then finds no clamps to make an interior for.
 #include "arith/conditions.hpp"
 #include "ir/limits.hpp"
 #include "lower/layout.hpp"
@@ -175,7 +175,8 @@ private:
         const Interval range = texture.window.dims[d];
         const Expr plane = fetches_(texels.coordinates[d].position) - range.min;
         Expr handle;
-        for (int64_t k = longest(texture.window, d); k-- > 0;) {
+        const int64_t last = std::clamp<int64_t>(plane->limits.max, 0, longest(texture.window, d) - 1);
+        for (int64_t k = last; k >= std::clamp<int64_t>(plane->limits.min, 0, last); --k) {
             texture.window.dims[d].min = texture.window.dims[d].max = min(range.min + k, range.max);
             const Expr own = handle_of(texture, texels, planes.subspan(1));
             handle = handle ? select(at_most(plane, graph_.index(k)), own, handle) : own;
