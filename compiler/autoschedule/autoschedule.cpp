@@ -73,6 +73,7 @@ public:
     std::vector<Directive> run(Diagnostics& diagnostics) {
         const std::vector<FuncId> order = pipeline_.producers_first();
         for (const FuncId id : order) find_ties(id);
+        for (const FuncId id : order) find_sampling(id);
         for (const FuncId id : std::views::reverse(order)) {
             const Func& func = pipeline_.funcs[id];
 
@@ -80,7 +81,7 @@ public:
             const bool is_inlined = schedule(id);
             for (const Definition& definition : func.definitions)
                 for (const Expr call : accesses_in(definition.expressions()))
-                    count_call(call, definition, is_inlined ? calls_[id] : 1);
+                    count_call(call, id, definition, is_inlined ? calls_[id] : 1);
         }
         // Which funcs reach an extern is known only once all are placed.
         for (const FuncId id : std::views::reverse(order)) {
@@ -95,11 +96,30 @@ public:
     }
 
 private:
-    void count_call(Expr call, const Definition& caller, int64_t times) {
+    /// Notes a func that reads at float coordinates, itself or through pure funcs.
+    void find_sampling(FuncId id) {
+        const Func& func = pipeline_.funcs[id];
+        if (func.definitions.size() != 1) return;
+        for (const Expr call : accesses_in(func.definitions[0].values)) {
+            if (samplers_.contains(Callee::of(call).func)) samplers_.insert(id);
+            visit(call->args, [&](Expr e) {
+                if (e->op == Op::Floor) samplers_.insert(id);
+                return e->op != Op::Call;
+            });
+        }
+    }
+
+    /// Whether its last dimension is short, and unrolled innermost so that its points share coordinates and weights.
+    bool shares_channels(FuncId id) const {
+        const std::vector<Interval>& box = bounds_.boxes[id].dims;
+        return samplers_.contains(id) && box.size() > 2 && Prover().upper_bound(box.back().extent()) <= short_loop;
+    }
+
+    void count_call(Expr call, FuncId id, const Definition& caller, int64_t times) {
         // In a reduction, or through a table, one point of the callee may be read any number of times.
         const auto reads = [](Expr e) { return e->reads; };
         const bool is_repeated = !caller.over.empty() || std::ranges::any_of(call->args, reads) ||
-                                 call->args.size() < caller.coordinates.size();
+                                 call->args.size() + (shares_channels(id) ? 1 : 0) < caller.coordinates.size();
         const Func& callee = pipeline_.funcs[Callee::of(call).func];
         for (size_t d = 0; d < callee.rank(); ++d)
             if ((call[d]->reads || depends_on_any(call[d], by_data_)) &&
@@ -284,6 +304,12 @@ private:
 
     /// Unrolls a short first dimension, such as the channels of an interleaved image, and drops it from `loops`.
     void unroll_channels(FuncRef subject, std::vector<PureLoop>& loops) {
+        if (shares_channels(subject.func) && loops[0].longest > short_loop) {
+            std::ranges::rotate(loops, loops.end() - 1);
+            std::vector<std::string> names;
+            for (const PureLoop& loop : loops) names.push_back(loop.name);
+            add(subject, DirectiveKind::Reorder, names);
+        }
         if (loops.size() < 2 || loops[0].longest > short_loop) return;
         add(subject, DirectiveKind::Unroll, {loops[0].name});
         loops.erase(loops.begin());
@@ -293,7 +319,10 @@ private:
         std::vector<PureLoop> loops = pure_loops(subject);
         unroll_channels(subject, loops);
         if (loops.empty()) return;
-        add(subject, DirectiveKind::Vectorize, {loops[0].name});
+        // A sample of bytes is weighed in floats, and wider vectors of those would not stay in registers.
+        const bool samples = samplers_.contains(subject.func) && loops[0].longest > target_.lanes(types::f32);
+        add(subject, DirectiveKind::Vectorize, {loops[0].name},
+            samples ? std::vector<int64_t>{target_.lanes(types::f32)} : std::vector<int64_t>());
         int64_t points = 1;
         for (const PureLoop& loop : loops)
             points = std::min(points * std::min(loop.usual, least_parallel_points), least_parallel_points);
@@ -359,7 +388,7 @@ private:
     ExprMap estimated_;
 
     std::set<FuncId> with_loops_; ///< the funcs whose loops are ours to choose
-    std::set<FuncId> moved_to_root_;
+    std::set<FuncId> moved_to_root_, samplers_;
     std::map<FuncId, std::set<FuncId>> tied_to_;
     std::vector<Expr> by_data_;  ///< the funcs' variables whose values come from data
     std::vector<int64_t> calls_; ///< how often each func would be evaluated for one stored point, if it were inlined

@@ -134,6 +134,10 @@ Block allocate(Lowered& lowered, const Layout& layout, const Box& box, const Box
     for (Expr& extent : shape.extents_at_root) extent = max(extent, 1);
     shape.keeps_rows =
         !layout.axes.empty() && (layout.axes[0].multiple > 1 || !layout.axes[0].cuts.empty() || layout.skew > 0);
+    Layout tight = layout;
+    tight.skew = 0;
+    for (StorageAxis& axis : tight.axes) axis.multiple = 1;
+    shape.unpadded = tight.extents_for(box);
     Block block;
     for (const BufferId buffer : layout.buffers) {
         lowered.buffers[shape.buffer = buffer].region = box;

@@ -173,6 +173,7 @@ void add_first_extent(Block& block, const std::set<BufferId>& buffers, const Low
                 lowered.graph().index(std::max(word_bytes / lowered.buffers[allocate->buffer].type.bytes(), 1));
             allocate->extents.insert(allocate->extents.begin(), per_word);
             allocate->extents_at_root.insert(allocate->extents_at_root.begin(), per_word);
+            allocate->unpadded.insert(allocate->unpadded.begin(), lowered.graph().index(1));
         }
         for (Block* inner : blocks_in(stmt)) add_first_extent(*inner, buffers, lowered);
     }

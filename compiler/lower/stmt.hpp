@@ -117,6 +117,7 @@ struct Allocate {
     int64_t most_bytes = INT64_MAX; ///< of the owner's copy
     std::string reason;             ///< for the memory, in words. Empty if it is simply what `store_in` asks for.
     bool is_zeroed = false;
+    std::vector<Expr> unpadded; ///< of a func: its extents, without what `skew` and `align_storage` add
 
     bool wants(Memory kind) const { return store_in != nullptr && store_in->memory == kind; }
     bool is_for_registers() const { return memory == Memory::Register || wants(Memory::Register); }

@@ -53,7 +53,7 @@ Shapes find_shapes(const Lowered& lowered, const Schedule& schedule) {
         if (buffer == nullptr || !buffer->region.needed || schedule.of[buffer->func].storage.texture == nullptr)
             continue;
         Box box{buffer->region.needed};
-        for (const Expr extent : allocate->extents) box.dims.push_back({graph.index(0), extent - 1});
+        for (const Expr extent : allocate->unpadded) box.dims.push_back({graph.index(0), extent - 1});
         std::vector<size_t> order(box.dims.size());
         std::iota(order.begin(), order.end(), 0);
         shapes[allocate->buffer] = shape_of(std::move(box), std::move(order));

@@ -35,6 +35,11 @@ public:
         case DirectiveKind::Stride: storage_.strides[find(0, func_.dimensions)] = n; break;
         default: align(n);
         }
+        const auto is_split = [](const StorageAxis& axis) { return !axis.cuts.empty(); };
+        if (storage_.texture != nullptr && std::ranges::any_of(storage_.axes, is_split))
+            refuse(directive_.origin.span,
+                   fmt::format("a texture has whole rows, so `{}` cannot also be split into panels", func_.path),
+                   "remove texture() or split_storage");
     }
 
 private:

@@ -82,6 +82,7 @@ private:
         effects_.most_live_buffers = std::max(effects_.most_live_buffers, live_.size());
     }
 
+    void step(const Textured& textured) { run(textured.with); }
     void step(const Free& free) { live_.erase(free.buffer); }
     void step(const Kernel& kernel) { effects_.grids.push_back(values(kernel.grid)); }
     void step(const Prefetch& prefetch) { ++effects_.prefetches[lowered_.buffers[prefetch.load->payload].name]; }
@@ -144,8 +145,10 @@ Valuation Compiled::bind(const Call& call) const {
                 value.set(parameter.value, static_cast<int64_t>(given));
         }
         const auto buffer = call.buffers.find(parameter.name);
+        int64_t stride = 1;
         for (size_t d = 0; buffer != call.buffers.end() && d < parameter.dimensions.size(); ++d) {
             const auto [min, max] = buffer->second.at(d);
+            value.set(parameter.dimensions[d].stride, std::exchange(stride, stride * (max - min + 1)));
             value.set(parameter.dimensions[d].min, min);
             value.set(parameter.dimensions[d].max, max);
             value.set(parameter.dimensions[d].extent, max - min + 1);

@@ -13,6 +13,7 @@ struct DraftFunc : FuncSketch {
     std::vector<Use> uses;
     std::map<size_t, ModelNest> factored; ///< by definition, the loops that an rfactor left it
     bool is_done = false;
+    bool is_texture = false;
     bool had_wrappers_drawn = false;
     bool is_wrapped = false;
     bool is_copy = false;           ///< a wrapper or a stage

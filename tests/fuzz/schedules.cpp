@@ -81,8 +81,9 @@ private:
     }
 
     void maybe_texture(size_t id) {
-        if (random_.one_in(draft_.taste.device == Device::Cuda ? 6 : 40))
-            draft_.write(id, {DirectiveKind::Texture, {}});
+        if (!random_.one_in(draft_.taste.device == Device::Cuda ? 6 : 40)) return;
+        draft_.write(id, {DirectiveKind::Texture, {}});
+        funcs_[id].is_texture = true;
     }
 
     /// With loop directives it is an ordinary func.

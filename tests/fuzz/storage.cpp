@@ -78,7 +78,7 @@ private:
         const std::string axis = axes_[position];
         const Text size = replaceable("", "2", {random_.pick(std::array{1, 2, 3, 4, 4, 5, 8, 16})});
         const int64_t choice = random_.between(0, axes_.size() > 1 ? 3 : 1);
-        if (choice == 0 || (choice == 1 && axes_.size() > 4))
+        if (choice == 0 || (choice == 1 && (axes_.size() > 4 || draft_.funcs[id_].is_texture)))
             return draft_.write(id_, {DirectiveKind::AlignStorage, {axis, size}});
         if (choice > 1) return draft_.write(id_, {DirectiveKind::ReorderStorage, shuffled_names(axes_, random_)});
         const std::string suffix = std::to_string(axes_.size());

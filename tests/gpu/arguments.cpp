@@ -81,12 +81,11 @@ double as_number(hls_type_t type, uint64_t bits) {
     return size == bits ? magnitude : -magnitude;
 }
 
-/// The rule of `hlsc verify`: a part of the largest magnitude, rounded up for integers.
-double allowance(const Argument& output) {
-    constexpr double tolerance = 1e-4;
+/// The rule of `hlsc verify`: a part of the largest magnitude in `scale`, rounded up for integers.
+double allowance(const Argument& output, const Argument& scale, double tolerance) {
     double largest = 0;
-    for (size_t i = 0; i < output.bytes.size() / output.element_size(); i++)
-        largest = std::fmax(largest, std::fabs(as_number(output.about->type, element_bits(output, i))));
+    for (size_t i = 0; i < scale.bytes.size() / scale.element_size(); i++)
+        largest = std::fmax(largest, std::fabs(as_number(scale.about->type, element_bits(scale, i))));
     return is_float(output.about->type) ? tolerance * largest : std::ceil(tolerance * std::max(largest, 1.0));
 }
 
@@ -205,7 +204,9 @@ std::string Arguments::difference_from(const Arguments& expected) const {
         const Argument& argument = arguments_[a];
         const hls_type_t type = argument.about->type;
         const bool is_approx = shape_.approx && argument.about->kind == hls_argument_output;
-        const double allowed = is_approx ? allowance(expected.arguments_[a]) : 0;
+        const double allowed = !is_approx        ? 0
+                               : shape_.filtered ? allowance(argument, expected.arguments_[0], 1.0 / 64)
+                                                 : allowance(argument, expected.arguments_[a], 1e-4);
         for (size_t i = 0; i < argument.bytes.size() / argument.element_size(); i++) {
             const uint64_t got = element_bits(argument, i), want = element_bits(expected.arguments_[a], i);
             if (got == want || (is_nan(type, got) && is_nan(type, want))) continue;

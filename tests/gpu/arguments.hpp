@@ -13,9 +13,10 @@ namespace hlsc::testing {
 struct Shape {
     int width, height;
     int origin = 0;
-    int row_padding = 0;  ///< unused elements after each row
-    bool extreme = false; ///< whether the data has huge integers, and floats of any bits
-    bool approx = false;  ///< whether floats are positive, so that sums do not cancel, and results may differ slightly
+    int row_padding = 0;   ///< unused elements after each row
+    bool extreme = false;  ///< whether the data has huge integers, and floats of any bits
+    bool approx = false;   ///< whether floats are positive, so that sums do not cancel, and results may differ slightly
+    bool filtered = false; ///< whether texture units weigh the first input
 };
 
 /// One argument. A scalar is stored like a buffer of rank 0.

@@ -101,9 +101,11 @@ bool compare(const std::string& folder, const std::vector<Shape>& shapes) {
 
     std::vector<Example> examples;
     bool any_with_data = false;
-    const bool approx = std::ifstream(folder + "/approx").is_open();
+    std::ifstream mark(folder + "/approx");
+    const bool approx = mark.is_open(), filtered = mark.peek() != EOF;
     for (Shape shape : shapes) {
         shape.approx = approx;
+        shape.filtered = filtered;
         shape.extreme &= !approx;
         if (approx) shape.row_padding = 0; // its bytes would count towards an output's largest magnitude
         std::optional<Example> example = find_example(cpu, shape, {});

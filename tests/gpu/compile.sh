@@ -4,7 +4,7 @@
 # Compiles each algorithm of FILE into FOLDER/ALGORITHM: cpu.so, which gives the expected results, and cuda*.so for the
 # default schedule, the automatic one and each labelled one. Whatever loads them supplies the runtime. `numbers` lists
 # the integers in the source, which are worth trying as sizes if the algorithm is particular about them.
-# A file `approx` says that results may differ by rounding.
+# A file `approx` says that results may differ by rounding, or, if it holds `filtered`, by a texture's coarse weights.
 set -euo pipefail
 hlsc=$1 file=$2 folder=$3 options=(-arch x86-64-v3 "${@:4}")
 rm -rf "$folder"
@@ -15,6 +15,7 @@ variant() {
     local place=$folder/$algorithm
     "$hlsc" "$file" -algorithm "$algorithm" -emit obj -o "$place" "${options[@]}" "${@:2}"
     mv "$place/$(basename "$file" .hls).o" "$place/$1.o"
+    if grep -q 'tex\.2d\.v4\.f32' "$place/$1.o"; then echo filtered >"$place/approx"; fi
     cc -shared -s "$place/$1.o" -lm -o "$place/$1.so"
 }
 

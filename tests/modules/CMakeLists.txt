@@ -1,4 +1,4 @@
-foreach(name test_sampling test_extremes test_image test_nn)
+foreach(name test_sampling test_extremes test_textures test_image test_nn)
     add_test(NAME modules_${name}
         COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/references.sh ${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR} ${name})
     set_tests_properties(modules_${name} PROPERTIES SKIP_RETURN_CODE 77)

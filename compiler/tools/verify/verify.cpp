@@ -63,20 +63,20 @@ constexpr double usual_tolerance = 1e-4, texture_tolerance = 1.0 / 64;
 
 double as_double(const Array& array, Point point) { return convert(types::f64, array.type, array.get(point)).real(); }
 
-/// An integer that comes from a float may land on either side of a step, so its allowance is rounded up.
-double allowance(const Array& expected, double tolerance) {
+double largest_in(const Array& array) {
     double largest = 0;
-    for_each_point(expected.region, [&](Point point) {
-        const double size = std::fabs(as_double(expected, point));
+    for_each_point(array.region, [&](Point point) {
+        const double size = std::fabs(as_double(array, point));
         if (std::isfinite(size)) largest = std::max(largest, size);
     });
-    return expected.type.is_float() ? tolerance * largest : std::ceil(tolerance * std::max(largest, 1.0));
+    return largest;
 }
 
 std::optional<std::string> difference(const std::string& name, const Array& got, const Array& expected,
-                                      double tolerance) {
+                                      double tolerance, double largest) {
     const Type type = got.type;
-    const double allowed = tolerance > 0 ? allowance(expected, tolerance) : 0;
+    // An integer that comes from a float may land on either side of a step, so its allowance is rounded up.
+    const double allowed = type.is_float() ? tolerance * largest : std::ceil(tolerance * std::max(largest, 1.0));
     int64_t wrong = 0;
     std::string first;
     for_each_point(got.region, [&](Point point) {
@@ -98,10 +98,9 @@ class Verifier {
 public:
     Verifier(const Algorithm& algorithm, const CompiledCall& compiled, const VerifyOptions& options)
         : algorithm_(algorithm), pipeline_(algorithm.pipeline()), compiled_(compiled), options_(options),
-          approximate_(find_approximate(pipeline_)) {
+          approximate_(find_approximate(pipeline_)), filters_(filters_in_hardware(*algorithm.lowered)),
+          tolerance_(options.tolerance.value_or(filters_ ? texture_tolerance : usual_tolerance)) {
         options_.given.resize(pipeline_.parameters.size());
-        tolerance_ =
-            options.tolerance.value_or(filters_in_hardware(*algorithm.lowered) ? texture_tolerance : usual_tolerance);
         report_.tolerant = tolerance_ > 0 && std::ranges::count(approximate_, true) > 0;
     }
 
@@ -241,7 +240,10 @@ private:
             const Parameter& output = pipeline_.parameters[i];
             if (output.kind != Parameter::Kind::Output) continue;
             const double tolerance = approximate_[output.func] ? tolerance_ : 0;
-            if (auto found = difference(output.name, trial.arguments()[i].buffer, expected[i], tolerance)) return found;
+            // A filter's error goes with its texels, of which a call may show little.
+            largest_[i] = std::max(tolerance > 0 ? largest_in(expected[i]) : 0, filters_ ? largest_[i] : 0);
+            if (auto found = difference(output.name, trial.arguments()[i].buffer, expected[i], tolerance, largest_[i]))
+                return found;
             elements += volume(expected[i].region);
         }
         ++(elements > 0 ? report_.compared : report_.empty);
@@ -255,7 +257,9 @@ private:
     const CompiledCall& compiled_;
     VerifyOptions options_;
     std::vector<bool> approximate_;
-    double tolerance_ = 0;
+    bool filters_;
+    double tolerance_;
+    std::map<size_t, double> largest_; ///< by parameter
     int64_t points_ = most_points / 4;
     size_t layouts_tried_ = 0;
     uint64_t total_work_ = 0;
