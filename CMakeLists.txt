@@ -1,7 +1,8 @@
 cmake_minimum_required(VERSION 3.25)
-project(hlsc VERSION 0.1.0 LANGUAGES C CXX)
+project(hlsc VERSION 0.1.0 DESCRIPTION "Compiler for image and array code" LANGUAGES C CXX)
 
 option(HLSC_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(HLSC_INSTALL "Add the rules that install hlsc" ${PROJECT_IS_TOP_LEVEL})
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
     set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
@@ -24,6 +25,15 @@ list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)
 add_subdirectory(runtime)
 add_subdirectory(runtime/sim)
 add_subdirectory(compiler)
+
+include(cmake/PublicTargets.cmake)
+include(cmake/hlscAddLibrary.cmake)
+if(HLSC_INSTALL)
+    include(cmake/Install.cmake)
+    if(PROJECT_IS_TOP_LEVEL)
+        include(cmake/Packages.cmake)
+    endif()
+endif()
 
 if(HLSC_TESTS)
     enable_testing()

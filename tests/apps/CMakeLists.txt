@@ -1,5 +1,3 @@
-include(CompileHls)
-
 set(examples ${PROJECT_SOURCE_DIR}/examples)
 
 # Adds the test NAME, which runs NAME.sh in an empty folder with the repository and the build folder as arguments.
@@ -13,18 +11,19 @@ add_script_test(headers)
 add_script_test(layers)
 
 # The application's test builds it by hand. This target is for the warnings and the linter.
-hlsc_compile(unsharp_cpu ${examples}/unsharp.hls)
+hlsc_add_library(unsharp_cpu SOURCE ${examples}/unsharp.hls)
 add_executable(sharpen ${examples}/app/sharpen.c)
-target_link_libraries(sharpen PRIVATE unsharp_cpu hlsrt_static)
+target_link_libraries(sharpen PRIVATE unsharp_cpu)
 
-hlsc_compile(graded own_externs.hls)
+hlsc_add_library(graded SOURCE own_externs.hls)
 add_executable(own_externs own_externs.c)
-target_link_libraries(own_externs PRIVATE graded hlsrt_static)
+target_link_libraries(own_externs PRIVATE graded)
 target_compile_options(own_externs PRIVATE -fno-builtin)
 add_test(NAME own_externs COMMAND own_externs)
 
-hlsc_compile(blur_cpu ${examples}/blur.hls -target cpu)
-hlsc_compile(blur_cuda ${examples}/blur.hls -target cuda -arch x86-64-v3) # the GPU bundle runs it elsewhere
+hlsc_add_library(blur_cpu SOURCE ${examples}/blur.hls TARGET cpu RUNTIME shared)
+# The GPU bundle runs this one on other machines.
+hlsc_add_library(blur_cuda SOURCE ${examples}/blur.hls TARGET cuda ARCH x86-64-v3 RUNTIME shared)
 
 # One object file of tests, linked against each target's blur.
 add_library(entry_point_tests OBJECT entry_points.cpp)
@@ -32,7 +31,7 @@ target_link_libraries(entry_point_tests PRIVATE hlsc_doctest_main blur_cpu)
 target_compile_options(entry_point_tests PRIVATE -O0)
 foreach(target cpu cuda)
     add_executable(entry_points_${target}_tests $<TARGET_OBJECTS:entry_point_tests>)
-    target_link_libraries(entry_points_${target}_tests PRIVATE hlsc_doctest_main blur_${target} hlsrt)
+    target_link_libraries(entry_points_${target}_tests PRIVATE hlsc_doctest_main blur_${target})
     add_test(NAME entry_points_${target} COMMAND entry_points_${target}_tests)
 endforeach()
 set_tests_properties(entry_points_cuda PROPERTIES ENVIRONMENT HLS_CUDA_DRIVER=${PROJECT_BINARY_DIR}/lib/libhlssim.so)
@@ -40,9 +39,9 @@ set_tests_properties(entry_points_cuda PROPERTIES ENVIRONMENT HLS_CUDA_DRIVER=${
 add_library(huge_tests OBJECT huge.cpp)
 target_compile_options(huge_tests PRIVATE -O0)
 foreach(target cpu cuda)
-    hlsc_compile(huge_${target} huge.hls -target ${target})
+    hlsc_add_library(huge_${target} SOURCE huge.hls TARGET ${target} RUNTIME shared)
     add_executable(huge_${target}_tests $<TARGET_OBJECTS:huge_tests>)
-    target_link_libraries(huge_${target}_tests PRIVATE hlsc_doctest_main huge_${target} hlsrt)
+    target_link_libraries(huge_${target}_tests PRIVATE hlsc_doctest_main huge_${target})
     add_test(NAME huge_${target} COMMAND huge_${target}_tests --test-case=${target}:*)
 endforeach()
 target_link_libraries(huge_tests PRIVATE hlsc_doctest_main huge_cpu)
