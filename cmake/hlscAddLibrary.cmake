@@ -3,8 +3,8 @@
 #                  [DEFINES NAME=VALUE...] [IMPORT_DIRECTORIES FOLDER...] [FLAGS WORD...]
 #                  [RUNTIME static|shared|none])
 #
-# Declares the static library NAME: the object that hlsc makes of FILE. Linking it brings in the folder of FILE's header,
-# and the runtime.
+# Declares the static library NAME: the object that hlsc makes of FILE. Linking it brings in the folder of FILE's
+# header, and the runtime.
 include_guard(GLOBAL)
 
 # The function keeps these policies, whatever its caller's are. DEPFILE depends on one.
@@ -69,11 +69,13 @@ function(hlsc_add_library name)
     endif()
     target_include_directories(${name} INTERFACE $<BUILD_INTERFACE:${folder}>)
     if(arg_RUNTIME STREQUAL "none")
-        target_include_directories(${name} INTERFACE $<TARGET_PROPERTY:hlsc::runtime_static,INTERFACE_INCLUDE_DIRECTORIES>)
+        target_include_directories(${name} INTERFACE
+            $<TARGET_PROPERTY:hlsc::runtime_static,INTERFACE_INCLUDE_DIRECTORIES>)
     else()
         target_link_libraries(${name} INTERFACE hlsc::runtime_${arg_RUNTIME})
         # With both runtimes in one program, the order of linking would decide which it calls. CMake now refuses that.
-        set_target_properties(${name} PROPERTIES INTERFACE_HLSC_RUNTIME ${arg_RUNTIME} COMPATIBLE_INTERFACE_STRING HLSC_RUNTIME)
+        set_target_properties(${name} PROPERTIES
+            INTERFACE_HLSC_RUNTIME ${arg_RUNTIME} COMPATIBLE_INTERFACE_STRING HLSC_RUNTIME)
     endif()
     target_link_libraries(${name} INTERFACE m) # for `extern fn`
 endfunction()

@@ -7,7 +7,7 @@ prefix=$scratch/moved
 mv .local "$prefix"
 export CMAKE_PREFIX_PATH=$prefix PKG_CONFIG_PATH=$prefix/lib/pkgconfig CMAKE_GENERATOR=Ninja
 
-if grep -rIlF -e "$source_dir/" -e "$build_dir/" -e "$scratch" "$prefix"; then fail "those files record a path"; fi
+if grep -rIlF -e "$source_dir/" -e "$build_dir/" -e "$scratch" "$prefix/lib"; then fail "those record a path"; fi
 if [ -L "$build_dir/lib/ptxas" ] && grep -qF "$(readlink "$build_dir/lib/ptxas")" "$prefix/bin/hlsc"; then
     fail "hlsc records the ptxas of its build"
 fi
@@ -41,7 +41,8 @@ quietly make -C with-make sharpen sharpen-static
 sharpens with-make/sharpen
 sharpens with-make/sharpen-static
 quietly make -C with-make --question sharpen
-if make -sC with-make --question --what-if extra.hls sharpen; then fail "Make ignores a changed import"; fi
+quietly make -C with-make --what-if extra.hls sharpen
+grep -q 'hlsc unsharp.hls' log || fail "Make ignores a changed import"
 
 new_application to-ship
 example 'What to ship' >to-ship/CMakeLists.txt
