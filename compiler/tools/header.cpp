@@ -75,8 +75,9 @@ std::string c_type(Type type) {
     return fmt::format("{}int{}_t", type.is_signed_integer() ? "" : "u", type.bits);
 }
 
-/// Joins the scalars, written as `scalar`, and the buffers, written as `buffer`. In both {0} is the name, and in the
-/// first {1} is the type. One that comes out empty is left out.
+/// Joins the scalars, written as `scalar`, and the buffers, written as `buffer`. In both {0} is the name, {1} the C
+/// type of a scalar, {2} the position, {3} "input" or "output", and {4} the algorithm. One that comes out empty is left
+/// out.
 std::string listed(const Pipeline& pipeline, std::string_view scalar, std::string_view buffer,
                    std::string_view separator = ", ") {
     const std::vector<std::string> names = c_parameter_names(pipeline);
@@ -84,7 +85,9 @@ std::string listed(const Pipeline& pipeline, std::string_view scalar, std::strin
     for (size_t i = 0; i < names.size(); ++i) {
         const Parameter& parameter = pipeline.parameters[i];
         const std::string_view form = parameter.is_buffer() ? buffer : scalar;
-        if (!form.empty()) items.push_back(fmt::format(fmt::runtime(form), names[i], c_type(parameter.type)));
+        if (form.empty()) continue;
+        items.push_back(fmt::format(fmt::runtime(form), names[i], c_type(parameter.type), i,
+                                    parameter.kind == Parameter::Kind::Output ? "output" : "input", pipeline.name));
     }
     return fmt::to_string(fmt::join(items, separator));
 }
@@ -102,9 +105,9 @@ const hls_metadata_t *{name}_metadata(void);
 
 )";
 
-constexpr std::string_view overloads_form = R"(inline int {name}_with(hls_context_t *context, {parameters}) {{
+constexpr std::string_view halide_form = R"(inline int {name}_with(hls_context_t *context, {parameters}) {{
     if ({is_query})
-        return ::{name}_bounds({query_arguments});
+        return hls::halide::reported(context, ::{name}_bounds({query_arguments}));
     return ::{name}_with(context, {arguments});
 }}
 
@@ -114,6 +117,24 @@ inline int {name}({parameters}) {{
 
 inline int {name}_bounds({parameters}) {{
     return ::{name}_bounds({arguments});
+}}
+
+)";
+
+// Templates, so that <hls/buffer.hpp> may come later or never. In a namespace, so that `&name` still has one meaning.
+constexpr std::string_view buffer_form = R"(template <{types}>
+int {name}_with(hls_context_t *context, {parameters}) {{
+    return hls_invoke(::{name}_metadata(), context, {arguments});
+}}
+
+template <{types}>
+int {name}({parameters}) {{
+    return ::hls::algorithms::{name}_with(nullptr, {names});
+}}
+
+template <{types}>
+int {name}_bounds({parameters}) {{
+    return ::{name}_bounds({query_arguments});
 }}
 
 )";
@@ -134,17 +155,50 @@ extern "C" {{
 }}
 #endif
 
+/* For hls::Buffer, from <hls/buffer.hpp>. A call finds these if it passes one. */
+#if defined(__cplusplus) && __cplusplus >= 201703L
+extern "C++" {{
+namespace hls::algorithms {{
+
+template <class> struct hls_input;
+template <class> struct hls_output;
+template <class> struct hls_query;
+
+{buffer_overloads}}}
+}}
+#endif
+
 /* For Halide's buffers, when HalideRuntime.h comes first. As in Halide, one with no memory asks for its bounds. */
 #if defined(__cplusplus) && defined(HALIDE_HALIDERUNTIME_H)
 #include <hls/halide.hpp>
 
 extern "C++" {{
 
-{overloads}}}
+{halide_overloads}}}
 #endif
 
 #endif
 )";
+
+std::string buffer_overloads(const Pipeline& pipeline) {
+    using fmt::arg;
+    return fmt::format(buffer_form, arg("name", pipeline.name), arg("types", listed(pipeline, "", "class HLS_{2}")),
+                       arg("parameters", listed(pipeline, "{1} {0}", "HLS_{2} &&{0}")),
+                       arg("arguments", listed(pipeline, "&{0}", "hls_{3}<HLS_{2}>({0})")),
+                       arg("query_arguments", listed(pipeline, "{0}", "hls_query<HLS_{2}>({0})")),
+                       arg("names", listed(pipeline, "{0}", "{0}")));
+}
+
+std::string halide_overloads(const Pipeline& pipeline) {
+    using fmt::arg;
+    constexpr std::string_view query = "\n            hls::halide::Query({0}, ::{4}_metadata()->arguments[{2}]).get()";
+    return fmt::format(halide_form, arg("name", pipeline.name),
+                       arg("parameters", listed(pipeline, "{1} {0}", "halide_buffer_t *{0}")),
+                       arg("is_query", listed(pipeline, "", "hls::halide::is_query({0})", " || ")),
+                       arg("query_arguments", listed(pipeline, "\n            {0}", query, ",")),
+                       arg("arguments", listed(pipeline, "{0}", "hls::halide::cast({0})")),
+                       arg("names", listed(pipeline, "{0}", "{0}")));
+}
 
 } // namespace
 
@@ -152,22 +206,19 @@ std::string c_header(const Compilation& compilation) {
     using fmt::arg;
     std::string guard = "HLS_HEADER";
     std::string declarations;
-    std::string overloads;
+    std::string for_buffers;
+    std::string for_halide;
     for (const Algorithm& algorithm : compilation.algorithms) {
         const Pipeline& pipeline = algorithm.pipeline();
         guard += fmt::format("_{}{}", pipeline.name.size(), pipeline.name);
         declarations += fmt::format(declarations_form, arg("name", pipeline.name),
                                     arg("documentation", documentation(pipeline, c_parameter_names(pipeline))),
                                     arg("parameters", listed(pipeline, "{1} {0}", "hls_buffer_t *{0}")));
-        overloads += fmt::format(overloads_form, arg("name", pipeline.name),
-                                 arg("parameters", listed(pipeline, "{1} {0}", "halide_buffer_t *{0}")),
-                                 arg("is_query", listed(pipeline, "", "hls::halide::is_query({0})", " || ")),
-                                 arg("query_arguments", listed(pipeline, "{0}", "hls::halide::Query({0}).get()")),
-                                 arg("arguments", listed(pipeline, "{0}", "hls::halide::cast({0})")),
-                                 arg("names", listed(pipeline, "{0}", "{0}")));
+        for_buffers += buffer_overloads(pipeline);
+        for_halide += halide_overloads(pipeline);
     }
     return fmt::format(header_form, arg("guard", guard), arg("declarations", declarations),
-                       arg("overloads", overloads));
+                       arg("buffer_overloads", for_buffers), arg("halide_overloads", for_halide));
 }
 
 } // namespace hlsc
