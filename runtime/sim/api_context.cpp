@@ -7,10 +7,11 @@ namespace {
 constexpr int driver_version = 13000;
 
 /// Keeps its handle when it is released and retained again, as the real one does.
-constexpr Handle primary_context = 0x100;
+Handle primary_context(int device) { return 0x100 + 16 * device; }
 
-void check_device(int device) {
-    if (device != 0) fail(Status::InvalidDevice, "there is no device {}: the simulator has only device 0", device);
+void check_device(const Driver& driver, int device) {
+    if (const size_t count = driver.primary_references.size(); size_t(device) >= count)
+        fail(Status::InvalidDevice, "there is no device {}: the simulator has {}, numbered from 0", device, count);
 }
 
 int device_attribute(const DeviceModel& device, int attribute) {
@@ -49,15 +50,17 @@ void push_context(Driver& driver, Handle context) {
     stack.handles[stack.size++] = context;
 }
 
-void open_context(Driver& driver, Handle handle) {
-    if (!driver.contexts.contains(handle)) driver.contexts[handle].id = driver.new_handle();
+void open_context(Driver& driver, Handle handle, int device) {
+    if (driver.contexts.contains(handle)) return;
+    driver.contexts[handle].id = driver.new_handle();
+    driver.contexts[handle].device = device;
 }
 
 Status create_context(const char* name, Handle* context, const void* parameters, int device) {
     return enter(name, [&](Driver& driver) {
-        check_device(device);
+        check_device(driver, device);
         if (parameters) fail(Status::InvalidValue, "the simulator takes no context parameters");
-        open_context(driver, required(context) = driver.new_handle());
+        open_context(driver, required(context) = driver.new_handle(), device);
         push_context(driver, *context);
     });
 }
@@ -69,19 +72,19 @@ HLSSIM_ENTRY cuDriverGetVersion(int* version) {
 }
 
 HLSSIM_ENTRY cuDeviceGetCount(int* count) {
-    return enter(__func__, [&](Driver&) { required(count) = 1; });
+    return enter(__func__, [&](Driver& driver) { required(count) = int(driver.primary_references.size()); });
 }
 
 HLSSIM_ENTRY cuDeviceGet(int* device, int ordinal) {
-    return enter(__func__, [&](Driver&) {
-        check_device(ordinal);
+    return enter(__func__, [&](Driver& driver) {
+        check_device(driver, ordinal);
         required(device) = ordinal;
     });
 }
 
 HLSSIM_ENTRY cuDeviceGetName(char* name, int capacity, int device) {
     return enter(__func__, [&](Driver& driver) {
-        check_device(device);
+        check_device(driver, device);
         if (capacity <= 0) fail(Status::InvalidValue, "there is no room for the name");
         *fmt::format_to_n(&required(name), capacity - 1, "hlsc PTX simulator (sm_{})", driver.device.sm).out = '\0';
     });
@@ -89,31 +92,31 @@ HLSSIM_ENTRY cuDeviceGetName(char* name, int capacity, int device) {
 
 HLSSIM_ENTRY cuDeviceGetAttribute(int* value, int attribute, int device) {
     return enter(__func__, [&](Driver& driver) {
-        check_device(device);
+        check_device(driver, device);
         required(value) = device_attribute(driver.device, attribute);
     });
 }
 
 HLSSIM_ENTRY cuDevicePrimaryCtxRetain(Handle* context, int device) {
     return enter(__func__, [&](Driver& driver) {
-        check_device(device);
-        open_context(driver, required(context) = primary_context);
-        ++driver.primary_references;
+        check_device(driver, device);
+        open_context(driver, required(context) = primary_context(device), device);
+        ++driver.primary_references[device];
     });
 }
 
 HLSSIM_ENTRY cuDevicePrimaryCtxRelease_v2(int device) {
     return enter(__func__, [&](Driver& driver) {
-        check_device(device);
-        if (driver.primary_references == 0) fail(Status::InvalidContext, "the primary context is not retained");
-        if (--driver.primary_references == 0) driver.contexts.erase(primary_context);
+        check_device(driver, device);
+        if (driver.primary_references[device] == 0) fail(Status::InvalidContext, "the primary context is not retained");
+        if (--driver.primary_references[device] == 0) driver.contexts.erase(primary_context(device));
     });
 }
 
 HLSSIM_ENTRY cuDevicePrimaryCtxReset_v2(int device) {
     return enter(__func__, [&](Driver& driver) {
-        check_device(device);
-        if (driver.contexts.erase(primary_context) != 0) open_context(driver, primary_context);
+        check_device(driver, device);
+        if (driver.contexts.erase(primary_context(device)) != 0) open_context(driver, primary_context(device), device);
     });
 }
 
@@ -128,7 +131,7 @@ HLSSIM_ENTRY cuCtxCreate_v4(Handle* context, const void* parameters, unsigned, i
 
 HLSSIM_ENTRY cuCtxDestroy_v2(Handle context) {
     return enter(__func__, [&](Driver& driver) {
-        if (context == primary_context || driver.contexts.erase(context) == 0)
+        if (context < primary_context(int(driver.primary_references.size())) || driver.contexts.erase(context) == 0)
             fail(Status::InvalidContext, "{:#x} is not a context from cuCtxCreate", context);
         if (context_stack().top() == context) --context_stack().size;
     });
@@ -170,10 +173,7 @@ HLSSIM_ENTRY cuCtxGetId(Handle context, unsigned long long* id) {
 }
 
 HLSSIM_ENTRY cuCtxGetDevice(int* device) {
-    return enter(__func__, [&](Driver& driver) {
-        driver.current_even_if_lost();
-        required(device) = 0;
-    });
+    return enter(__func__, [&](Driver& driver) { required(device) = driver.current_even_if_lost().device; });
 }
 
 HLSSIM_ENTRY cuCtxSynchronize() {

@@ -68,6 +68,13 @@ DeviceModel chosen_device() {
     fail(Status::InvalidDevice, "HLS_SIM_DEVICE is `{}`: use sm_75, sm_80, sm_86, sm_89 or sm_90", name);
 }
 
+size_t chosen_device_count() {
+    const char* text = std::getenv("HLS_SIM_DEVICE_COUNT");
+    if (!text || !*text) return 1;
+    if (*text >= '1' && *text <= '8' && !text[1]) return *text - '0';
+    fail(Status::InvalidDevice, "HLS_SIM_DEVICE_COUNT is `{}`: use 1 to 8", text);
+}
+
 } // namespace
 
 Stream Context::stream(Handle handle) {
@@ -136,7 +143,10 @@ Status enter(const char* name, const std::function<void(Driver&)>& body, Needs n
 HLSSIM_ENTRY cuInit(unsigned flags) {
     const auto initialize = [&](Driver& driver) {
         if (flags != 0) fail(Status::InvalidValue, "the flags must be 0");
-        if (initialized_in == 0) driver.device = chosen_device();
+        if (initialized_in == 0) {
+            driver.device = chosen_device();
+            driver.primary_references.resize(chosen_device_count());
+        }
         initialized_in = getpid();
     };
     return enter(__func__, initialize, Needs::Nothing);

@@ -47,6 +47,7 @@ struct Context {
     Queue::Ticket enqueue(Stream stream, std::function<void()> action);
 
     uint64_t id = 0;
+    int device = 0;
     DeviceMemory memory;
     Queue queue;
     std::map<Handle, std::shared_ptr<const Module>> modules;
@@ -66,7 +67,7 @@ struct Driver {
 
     DeviceModel device{};
     std::map<Handle, Context> contexts;
-    int primary_references = 0;
+    std::vector<int> primary_references; ///< for each device
     Handle last_handle = 0x1000;
     Counts counts;
     uint64_t step_limit = default_step_limit;
