@@ -44,9 +44,12 @@ def parse_options() -> argparse.Namespace:
     mode.add_argument("--check", action="store_true", help="compare the outputs, and time nothing")
     mode.add_argument("--peers-only", action="store_true", help="build Halide's side, and run nothing")
     mode.add_argument("--prebuilt", action="store_true", help="build nothing, and race what --work holds")
+    mode.add_argument("--calls", action="store_true", help="in place of the jobs, time one call on a 16x16 image")
     options = parser.parse_intermixed_args()
     if unknown := [name for name in options.jobs if name not in jobs.names()]:
         parser.error(f"no job is called {unknown[0]}; choose from {', '.join(jobs.names())}")
+    if options.calls and (options.jobs or options.size or options.target != "cpu"):
+        parser.error("--calls has its own jobs and size, and runs on the cpu")
     options.jobs = options.jobs or jobs.names()
     for name in options.jobs if options.size else []:
         if len(usual := next(iter(jobs.load(name).values())).sizes[0]) != len(options.size):
@@ -144,6 +147,12 @@ def run(options: argparse.Namespace) -> int:
         subprocess.run([ROOT / "build.sh"], check=True)
         options.hlsc = ROOT / "build/bin/hlsc"
     os.environ["HLS_NUM_THREADS"] = os.environ["HL_NUM_THREADS"] = str(options.threads)
+    heading = f"{machine.describe()}, {options.threads} host threads, medians of {options.rounds} rounds\n"
+    if options.calls:
+        from benchmarks.calls import race_calls  # the GPU bundle has no Halide to import
+
+        print(heading, race_calls(options.hlsc, folder, options.rounds), sep="\n")
+        return 0
 
     status = 0
     results: list[report.Result] = []
@@ -154,7 +163,7 @@ def run(options: argparse.Namespace) -> int:
             print(f"{name}: error: {error}", file=sys.stderr)
             status = 1
     if results:
-        print(f"{machine.describe()}, {options.threads} host threads, medians of {options.rounds} rounds\n")
+        print(heading)
         print(report.tables(results))
     return status
 

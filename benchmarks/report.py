@@ -50,9 +50,9 @@ def figure(value: float) -> str:
     return f"{value:.0f}" if value >= 99.95 else f"{value:#.3g}"
 
 
-def race_cells(result: Result) -> list[str]:
+def race_cells(result: Result, units_per_second: float = 1e3) -> list[str]:
     row = [f"{result.job} as {result.label}" if result.label else result.job, spell(result.size)]
-    row += [figure(np.median(times) * 1000) for times in result.times[:2]]
+    row += [figure(np.median(times) * units_per_second) for times in result.times[:2]]
     if ratio := result.ratio():
         self_race = Ratio.between(result.times[2], result.times[1])
         return [*row, f"{ratio.of_medians:.2f}", ratio.spread(), self_race.spread(), verdict(ratio, self_race)]
