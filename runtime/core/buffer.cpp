@@ -1,6 +1,7 @@
 #include "core/buffer.hpp"
 
 #include "core/copy.hpp"
+#include "cuda/memory.hpp"
 
 #include <cinttypes>
 #include <cstdio>
@@ -139,6 +140,17 @@ int check_memory(hls_call_t& call, Named named) {
                        : buffer.device  ? "needs host memory, as its device memory is someone else's"
                                         : "needs memory, as it is not empty";
     return call.fail(hls_error_host_is_null, "%s %s, but its host pointer is null", named.name, need);
+}
+
+int check_home(hls_call_t& call, Named named) {
+    cuda::Gpu* owner = resident(named.buffer) ? cuda::owner_of(named.buffer.device) : nullptr;
+    if (!call.home) call.home = owner;
+    // In a context that the caller made current, peer access may make both usable.
+    if (!owner || owner == call.home || cuda::has_current_context(call)) return 0;
+    return call.fail(hls_error_wrong_interface,
+                     "%s has device memory on another GPU or CUDA context than an earlier argument: move one with "
+                     "hls_buffer_copy",
+                     named.name);
 }
 
 int check_covers(hls_call_t& call, Named named, const Layout& needed) {

@@ -24,6 +24,8 @@ int check_span(hls_call_t& call, Named named);
 int check_state(hls_call_t& call, Named named);
 /// Unless it is empty, it has memory that we can reach.
 int check_memory(hls_call_t& call, Named named);
+/// Makes the place where its device memory was allocated the call's home, which must not be another already.
+int check_home(hls_call_t& call, Named named);
 int check_covers(hls_call_t& call, Named named, const Layout& needed);
 /// No byte belongs to two elements of one output, or to both of two.
 int check_apart(hls_call_t& call, Named output);

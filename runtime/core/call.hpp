@@ -37,12 +37,15 @@ struct hls_call_t {
 
     /// Records an error, unless one came first, and returns `code`.
     [[gnu::cold, gnu::format(printf, 3, 4), gnu::visibility("hidden")]] int fail(int code, const char* format, ...);
+    /// The recorded error, or 0. What cleans up may record one that it cannot return.
+    int failure() const { return error.load(std::memory_order_relaxed); }
     /// Ends the call on the caller's thread: reports the recorded error or else `result`, and returns its code.
     int finish(int result) { return result || error.load(std::memory_order_relaxed) ? report(result) : 0; }
 
     const hls_context_t& context;
     const char* name; ///< of the algorithm or function, to start each message
     hlsrt::cuda::Gpu* gpu = nullptr;
+    hlsrt::cuda::Gpu* home = nullptr; ///< where its buffers' device memory was allocated, if that is known
     const hlsrt::cuda::Module* module = nullptr;
     pthread_mutex_t storage_mutex = PTHREAD_MUTEX_INITIALIZER;
     std::atomic<bool> leases_textures = false;

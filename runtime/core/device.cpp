@@ -1,11 +1,14 @@
 // The public functions on device memory. Each validates its buffer, then does the work for CUDA's interface, or hands
 // it to anyone else's.
+#include "core/allocations.hpp"
 #include "core/buffer.hpp"
 #include "core/copy.hpp"
 #include "core/storage.hpp"
+#include "core/unloading.hpp"
 #include "cuda/memory.hpp"
-#include "cuda/module.hpp"
+#include "cuda/release.hpp"
 
+#include <algorithm>
 #include <cinttypes>
 #include <cstdlib>
 
@@ -19,6 +22,12 @@ constexpr const char* the_buffer = "buffer";
 
 /// A wrapped or cropped buffer's `padding` points here, since it may have the same address as the memory's owner.
 char borrowed;
+
+Allocations paired; // the host's side of hls_device_and_host_malloc
+
+[[gnu::destructor(after_static_objects)]] void stop() {
+    if (is_unloading()) paired.clear();
+}
 
 bool is_cuda(const Interface* interface) { return interface == hls_cuda_device_interface(); }
 
@@ -39,7 +48,8 @@ template <class Work>
 int on_buffer(hls_context_t* context, const char* function, hls_buffer_t* buffer, Work work,
               const char* name = the_buffer) {
     hls_call_t call(context, function);
-    const int error = check(call, buffer, name);
+    int error = check(call, buffer, name);
+    if (!error) error = check_home(call, {*buffer, name});
     return call.finish(error ? error : work(call));
 }
 
@@ -64,14 +74,15 @@ void attach(hls_buffer_t& buffer, uint64_t address, bool owned) {
     buffer.padding = owned ? nullptr : &borrowed;
 }
 
-/// Frees the memory too, if it is the buffer's own.
+/// Frees the memory too, if it is the buffer's own. If that cannot be tried, the buffer keeps it.
 int detach(hls_call_t& call, hls_buffer_t& buffer) {
-    const int error = buffer.device && buffer.padding != &borrowed ? cuda::free_owned(call, buffer.device) : 0;
+    if (const int error = buffer.device && buffer.padding != &borrowed ? cuda::free_owned(call, buffer.device) : 0)
+        return error;
     buffer.device = 0;
     buffer.device_interface = nullptr;
     buffer.padding = nullptr;
     buffer.flags &= ~uint64_t(hls_device_dirty);
-    return error;
+    return 0;
 }
 
 /// Detaches, or calls someone else's `entry`.
@@ -99,7 +110,18 @@ int allocate(hls_call_t& call, Named named) {
     if (const int error = cuda::allocate_owned(call, footprint.bytes, footprint.origin, named.name, address))
         return error;
     attach(named.buffer, address, true);
-    return 0;
+    if (call.failure()) detach(call, named.buffer);
+    return call.failure();
+}
+
+/// Runs `fill` on a buffer with device memory. Memory that was allocated for it, and not filled, is freed again.
+template <class Fill>
+int fill_device(hls_call_t& call, Named named, Fill fill) {
+    const bool is_new = !named.buffer.device;
+    if (const int error = allocate(call, named)) return error;
+    const int error = fill(is_new);
+    if ((error || call.failure()) && is_new) detach(call, named.buffer);
+    return error;
 }
 
 int check_host(hls_call_t& call, Named named) {
@@ -120,26 +142,79 @@ int copy_safely(hls_call_t& call, const Layout& from, const Layout& to) {
     return error;
 }
 
+/// The side to read `src` from, for a copy to `target`.
+uint32_t source_side(hls_buffer_t& src, uint32_t target) {
+    return has_side(src, target) && !dirty(src, other_side(target)) ? target : other_side(target);
+}
+
+/// Whether its elements are only in device memory of someone else's.
+bool is_only_foreign(const hls_buffer_t& buffer) { return buffer.device && !buffer.host && !resident(buffer); }
+
+/// Sets `staged` to dst's region in host memory, filled from a device that the call cannot read.
+int stage(hls_call_t& call, hls_buffer_t& src, hls_buffer_t& staged, void*& memory) {
+    Layout layout(staged, hls_side_host);
+    const uint64_t bytes = layout.pack(nullptr);
+    for (int d = 0; d < layout.rank; ++d) {
+        const int64_t stride = layout.dims[d].stride / layout.element;
+        if (stride > INT32_MAX) return call.fail(hls_error_buffer_too_large, "dst is too large to copy via the host");
+        staged.dim[d].stride = int32_t(stride);
+    }
+    if (!(memory = hls_allocate(&call, bytes, "a copy of src"))) return hls_error_out_of_memory;
+    staged.host = static_cast<uint8_t*>(memory);
+    if (!resident(src)) return forward(call, src.device_interface->buffer_copy, &src, nullptr, &staged);
+
+    // The caller's stream is not of that CUDA context.
+    const hls_context_t plain{
+        .user = call.context.user, .allocate = call.context.allocate, .release = call.context.release};
+    hls_call_t there(&plain, "src");
+    there.gpu = cuda::owner_of(src.device);
+    int error = cuda::synchronize(there);
+    if (!error) error = copy(there, Layout(src, hls_side_device), Layout(staged, hls_side_host), "it");
+    error = there.finish(error);
+    return error ? call.fail(error, "%s", hls_last_error()) : 0;
+}
+
+/// Fills a side of dst, which has memory there.
+int transfer(hls_call_t& call, hls_buffer_t& src, hls_buffer_t& dst, uint32_t target) {
+    const Layout to(dst, target);
+    if (to.empty()) return 0;
+    const uint32_t source = source_side(src, target);
+    const cuda::Gpu* from = source == hls_side_device && resident(src) ? cuda::owner_of(src.device) : nullptr;
+    const cuda::Gpu* onto = target == hls_side_device ? cuda::owner_of(dst.device) : nullptr;
+    int error = 0;
+    if (is_only_foreign(src) || (from && onto && from != onto && cuda::is_alive(call, *from))) {
+        hls_dimension_t dims[max_rank];
+        std::copy_n(dst.dim, dst.dimensions, dims);
+        hls_buffer_t staged = hls_buffer_wrap(nullptr, dst.type, dst.dimensions, dims);
+        void* memory = nullptr;
+        error = stage(call, src, staged, memory);
+        if (!error) error = copy(call, Layout(staged, hls_side_host), to, "dst");
+        hls_release(&call, memory);
+    } else {
+        error = copy_safely(call, Layout(src, source), to);
+    }
+    if (!error) mark_written(dst, target);
+    return error;
+}
+
 int copy_buffer(hls_call_t& call, Named src, Named dst, uint32_t target) {
     if (const int error = check_type(call, dst, src.buffer.type)) return error;
     if (const int error = check_rank(call, dst, src.buffer.dimensions)) return error;
     if (const int error = check_state(call, src)) return error;
-    if (const int error = check_memory(call, src)) return error;
+    if (const int error = is_only_foreign(src.buffer) ? 0 : check_memory(call, src)) return error;
     if (const int error = check_apart(call, dst)) return error;
     if (const Layout region(dst.buffer, target); !region.empty()) {
         if (const int error = check_covers(call, src, region)) return error;
     }
-    if (!resident(src.buffer)) {
-        if (const int error = make_current(call, src, hls_side_host)) return error;
+    if (const int error = src.buffer.host && !resident(src.buffer) ? make_current(call, src, hls_side_host) : 0)
+        return error;
+    if (target == hls_side_host) {
+        const int error = check_host(call, dst);
+        return error ? error : transfer(call, src.buffer, dst.buffer, target);
     }
-    const bool stays = has_side(src.buffer, target) && !dirty(src.buffer, other_side(target));
-    const uint32_t source = stays ? target : other_side(target);
-    if (const int error = target == hls_side_host ? check_host(call, dst) : allocate(call, dst)) return error;
-    const Layout to(dst.buffer, target);
-    if (to.empty()) return 0;
-    if (const int error = copy_safely(call, Layout(src.buffer, source), to)) return error;
-    mark_written(dst.buffer, target);
-    return 0;
+    // A copy to a GPU runs on that one. New memory is on the chosen GPU, wherever src is.
+    if (cuda::Gpu* owner = cuda::owner_of(dst.buffer.device); owner || !dst.buffer.device) call.home = owner;
+    return fill_device(call, dst, [&](bool) { return transfer(call, src.buffer, dst.buffer, target); });
 }
 
 /// A crop if `sliced` is negative, and otherwise a slice at `position` of that dimension.
@@ -199,9 +274,8 @@ void hls_device_release(hls_context_t* context, const Interface* interface) {
     hls_call_t call(context, __func__);
     if (!is_cuda(interface)) {
         if (interface && interface->device_release) interface->device_release(call.context.user, interface);
-    } else if (cuda::driver_is_open() && cuda::synchronize(call, true) == 0) {
-        cuda::unload_modules(call);
-        cuda::free_kept_resources(call);
+    } else {
+        cuda::release_device(call);
     }
     call.finish(0);
 }
@@ -222,11 +296,12 @@ int hls_copy_to_device(hls_context_t* context, hls_buffer_t* buffer, const Inter
         if (const int error = check_interface(call, named, interface)) return error;
         if (!is_cuda(interface)) return forward(call, interface->copy_to_device, buffer, interface);
         if (const int error = check_memory(call, named)) return error;
-        if (!buffer->device) {
-            if (const int error = allocate(call, named)) return error;
-            mark_written(*buffer, hls_side_host);
-        }
-        return make_current(call, named, hls_side_device);
+        return fill_device(call, named, [&](bool is_new) {
+            if (!is_new) return make_current(call, named, hls_side_device);
+            const int error = copy(call, Layout(*buffer, hls_side_host), Layout(*buffer, hls_side_device), the_buffer);
+            if (!error) buffer->flags &= ~uint64_t(hls_host_dirty);
+            return error;
+        });
     });
 }
 
@@ -239,10 +314,14 @@ int hls_device_and_host_malloc(hls_context_t* context, hls_buffer_t* buffer, con
         }
         const Footprint footprint(*buffer);
         void* host = nullptr;
-        if (posix_memalign(&host, 64, footprint.bytes) != 0) {
+        const bool has_room = posix_memalign(&host, 64, footprint.bytes) == 0;
+        const auto base = uint64_t(host);
+        if (!has_room || !paired.add({base, footprint.bytes, base + footprint.origin})) {
+            free(host);
             return call.fail(hls_error_out_of_memory, "out of memory: buffer needs %" PRIu64 " bytes", footprint.bytes);
         }
         if (const int error = allocate(call, {*buffer, the_buffer})) {
+            paired.remove(base);
             free(host);
             return error;
         }
@@ -255,10 +334,18 @@ int hls_device_and_host_free(hls_context_t* context, hls_buffer_t* buffer) {
     return on_buffer(context, __func__, buffer, [&](hls_call_t& call) {
         const Interface* interface = buffer->device_interface;
         if (interface && !is_cuda(interface)) return forward(call, interface->device_and_host_free, buffer);
-        if (buffer->host) free(buffer->host - Footprint(*buffer).origin);
+        const auto host = uint64_t(buffer->host);
+        const auto allocation = paired.find(host);
+        if (host && (!allocation || allocation->address != host || (buffer->device && buffer->padding == &borrowed))) {
+            return call.fail(hls_error_device_free,
+                             "buffer's memory must be from hls_device_and_host_malloc, but is not its own");
+        }
+        if (const int error = detach(call, *buffer); error || !allocation) return error;
+        paired.remove(host);
+        free(reinterpret_cast<void*>(allocation->base));
         buffer->host = nullptr;
         buffer->flags &= ~uint64_t(hls_host_dirty);
-        return detach(call, *buffer);
+        return 0;
     });
 }
 
@@ -295,8 +382,11 @@ int hls_device_slice(hls_context_t* context, const hls_buffer_t* src, int dimens
 }
 
 int hls_device_release_crop(hls_context_t* context, hls_buffer_t* buffer) {
-    return on_buffer(context, __func__, buffer,
-                     [&](hls_call_t& call) { return end(call, buffer, &Interface::device_release_crop); });
+    return on_buffer(context, __func__, buffer, [&](hls_call_t& call) {
+        if (!resident(*buffer) || buffer->padding == &borrowed)
+            return end(call, buffer, &Interface::device_release_crop);
+        return call.fail(hls_error_device_crop, "buffer's device memory is not a crop: use hls_device_free");
+    });
 }
 
 int hls_wrap_native(hls_context_t* context, hls_buffer_t* buffer, uint64_t handle, const Interface* interface) {

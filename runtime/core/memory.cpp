@@ -1,11 +1,13 @@
-// The host memory pool. Each thread keeps its small blocks to itself, so that a task's scratch takes no lock and stays
-// in its core's cache. Large blocks are shared, and mapped on huge pages.
+// The host memory pool. Each thread keeps small blocks to itself, so that a task's scratch waits for no other thread
+// and stays in its core's cache. The rest are shared. Large blocks are mapped on huge pages.
 #include "core/call.hpp"
+#include "core/unloading.hpp"
 
 #include <bit>
 #include <cinttypes>
 #include <cstdlib>
 #include <sys/mman.h>
+#include <utility>
 
 using namespace hlsrt;
 
@@ -14,8 +16,7 @@ namespace {
 constexpr uint64_t alignment = 64;
 constexpr uint64_t largest_small = 1 << 20;
 constexpr uint64_t largest = uint64_t(1) << 56;
-constexpr uint64_t thread_limit = 8 << 20;           // of idle small blocks, in each thread
-constexpr uint64_t shared_limit = uint64_t(2) << 30; // of idle large blocks
+constexpr uint64_t thread_limit = 8 << 20; // of idle small blocks, in each thread
 constexpr uint64_t huge_page = 2 << 20;
 
 /// Lies just before the memory that it describes.
@@ -42,53 +43,26 @@ struct SizeClass {
 static_assert(SizeClass(0).index == 0 && SizeClass(257).index == 1 && SizeClass(257).capacity == 320);
 
 struct ThreadCache {
+    pthread_mutex_t mutex; ///< taken after the pool's. Other threads take it only to empty the cache.
     Block* idle[SizeClass(largest_small).index + 1];
     uint64_t bytes;
-    bool registered;
+    uint64_t allowance; ///< its part of the pool's limit, which changes under both mutexes
+    ThreadCache* next;
 };
 
-thread_local ThreadCache thread_cache;
-pthread_key_t cache_key; // empties a thread's cache when it ends
-std::atomic<bool> has_cache_key;
+struct Pool {
+    pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+    uint64_t limit = uint64_t(2) << 30;
+    uint64_t allowances = 0;
+    uint64_t bytes = 0;    ///< of `idle`
+    Block* idle = nullptr; ///< the most recently used first
+    ThreadCache* caches = nullptr;
+    pthread_key_t cache_key = 0; ///< ends a cache with its thread
+    bool has_cache_key = false;
+};
 
-pthread_mutex_t shared_mutex = PTHREAD_MUTEX_INITIALIZER;
-Block* shared_idle; // the most recently used first
-
-void empty_cache(void* pointer) {
-    auto& cache = *static_cast<ThreadCache*>(pointer);
-    for (Block*& list : cache.idle) {
-        while (Block* block = list) {
-            list = block->next;
-            free(block);
-        }
-    }
-    cache = {};
-}
-
-Block* take_small(uint64_t bytes) {
-    const SizeClass size(bytes);
-    ThreadCache& cache = thread_cache;
-    Block* block = cache.idle[size.index];
-    if (block) {
-        cache.idle[size.index] = block->next;
-        cache.bytes -= size.capacity;
-    } else if ((block = static_cast<Block*>(aligned_alloc(alignment, sizeof(Block) + size.capacity)))) {
-        block->capacity = size.capacity;
-    }
-    return block;
-}
-
-void keep_small(Block* block) {
-    ThreadCache& cache = thread_cache;
-    // Starting afresh lets the sizes in use now displace those of earlier calls.
-    if (cache.bytes + block->capacity > thread_limit) empty_cache(&cache);
-    if (!cache.registered) cache.registered = has_cache_key && pthread_setspecific(cache_key, &cache) == 0;
-    if (!cache.registered) return free(block);
-    Block*& list = cache.idle[SizeClass(block->capacity).index];
-    block->next = list;
-    list = block;
-    cache.bytes += block->capacity;
-}
+constinit Pool pool;
+thread_local ThreadCache* thread_cache;
 
 Block* map_large(uint64_t bytes) {
     // Blocks that all began on a huge page's boundary would compete for the same cache sets.
@@ -105,54 +79,154 @@ Block* map_large(uint64_t bytes) {
     return block;
 }
 
-/// Unmaps the least recently used blocks that do not fit within `limit`.
-void trim_shared(uint64_t limit) {
-    for (Block** link = &shared_idle; Block* block = *link;) {
-        if (block->capacity <= limit) {
-            limit -= block->capacity;
-            link = &block->next;
-        } else {
-            *link = block->next;
-            munmap(block->mapping, block->mapped);
-        }
-    }
-}
-
-Block* take_large(uint64_t bytes) {
-    const Lock lock(shared_mutex);
-    Block** best = nullptr;
-    for (Block** link = &shared_idle; *link; link = &(*link)->next) {
-        const uint64_t capacity = (*link)->capacity;
-        if (capacity >= bytes && capacity <= 2 * bytes && (!best || capacity < (*best)->capacity)) best = link;
-    }
-    if (!best) return map_large(round_up(bytes, 64 << 10));
-    Block* block = *best;
-    *best = block->next;
+Block* create(uint64_t bytes) {
+    watch_for_exit();
+    if (bytes > largest_small) return map_large(round_up(bytes, 64 << 10));
+    auto* block = static_cast<Block*>(aligned_alloc(alignment, sizeof(Block) + bytes));
+    if (block) *block = {bytes};
     return block;
 }
 
-void keep_large(Block* block) {
-    const Lock lock(shared_mutex);
-    block->next = shared_idle;
-    shared_idle = block;
-    trim_shared(shared_limit);
+// The pool's mutex is held for these five.
+
+void share(Block* block) {
+    block->next = std::exchange(pool.idle, block);
+    pool.bytes += block->capacity;
+}
+
+/// Frees the least recently used shared blocks that do not fit within `limit`.
+void trim(uint64_t limit) {
+    for (Block** link = &pool.idle; Block* block = *link;) {
+        if (block->capacity <= limit) {
+            limit -= block->capacity;
+            link = &block->next;
+            continue;
+        }
+        *link = block->next;
+        pool.bytes -= block->capacity;
+        block->mapping ? void(munmap(block->mapping, block->mapped)) : free(block);
+    }
+}
+
+void enforce_limit() {
+    if (pool.bytes > pool.limit - pool.allowances) trim(pool.limit - pool.allowances);
+}
+
+void spill(ThreadCache& cache) {
+    const Lock lock(cache.mutex);
+    for (Block*& list : cache.idle) {
+        while (list) share(std::exchange(list, list->next));
+    }
+    pool.allowances -= cache.allowance;
+    cache.bytes = cache.allowance = 0;
+}
+
+void end_cache(ThreadCache* cache) {
+    spill(*cache);
+    ThreadCache** link = &pool.caches;
+    while (*link != cache) link = &(*link)->next;
+    *link = cache->next;
+    free(cache);
+}
+
+/// A thread works without a cache if there is no memory for one.
+void start_cache() {
+    watch_for_exit();
+    auto* cache = static_cast<ThreadCache*>(malloc(sizeof(ThreadCache)));
+    if (!cache) return;
+    const Lock lock(pool.mutex);
+    if (!pool.has_cache_key || pthread_setspecific(pool.cache_key, cache) != 0) return free(cache);
+    *cache = {.mutex = PTHREAD_MUTEX_INITIALIZER, .next = pool.caches};
+    thread_cache = pool.caches = cache;
+}
+
+Block* take_cached(SizeClass size) {
+    if (!thread_cache) start_cache();
+    ThreadCache* cache = thread_cache;
+    if (!cache) return nullptr;
+    const Lock lock(cache->mutex);
+    Block*& list = cache->idle[size.index];
+    if (!list) return nullptr;
+    cache->bytes -= size.capacity;
+    return std::exchange(list, list->next);
+}
+
+/// Returns false if the cache's allowance, with `more`, has no room.
+bool keep_cached(ThreadCache& cache, Block* block, uint64_t more) {
+    const Lock lock(cache.mutex);
+    if (more) cache.allowance += more;
+    if (cache.bytes + block->capacity > cache.allowance) return false;
+    block->next = std::exchange(cache.idle[SizeClass(block->capacity).index], block);
+    cache.bytes += block->capacity;
+    return true;
+}
+
+Block* take_shared(uint64_t least, uint64_t most) {
+    const Lock lock(pool.mutex);
+    Block** best = nullptr;
+    for (Block** link = &pool.idle; *link; link = &(*link)->next) {
+        const uint64_t capacity = (*link)->capacity;
+        if (capacity >= least && capacity <= most && (!best || capacity < (*best)->capacity)) best = link;
+    }
+    if (!best) return nullptr;
+    pool.bytes -= (*best)->capacity;
+    return std::exchange(*best, (*best)->next);
 }
 
 void* take(uint64_t bytes) {
-    Block* block = bytes <= largest_small ? take_small(bytes) : take_large(bytes);
+    const bool is_small = bytes <= largest_small;
+    Block* block = is_small ? take_cached(SizeClass(bytes)) : nullptr;
+    if (block) return block + 1;
+    if (is_small) bytes = SizeClass(bytes).capacity;
+    block = take_shared(bytes, is_small ? bytes : 2 * bytes);
+    if (!block) block = create(bytes);
     return block ? block + 1 : nullptr;
 }
 
+void keep(Block* block) {
+    ThreadCache* cache = block->capacity <= largest_small ? thread_cache : nullptr;
+    if (cache && keep_cached(*cache, block, 0)) return;
+    const Lock lock(pool.mutex);
+    // Starting afresh lets the sizes in use now displace those of earlier calls.
+    if (cache && cache->allowance + block->capacity > thread_limit) spill(*cache);
+    if (cache && pool.allowances + block->capacity <= pool.limit) {
+        pool.allowances += block->capacity;
+        keep_cached(*cache, block, block->capacity);
+    } else {
+        share(block);
+    }
+    enforce_limit();
+}
+
+void end_thread(void* cache) {
+    const Lock lock(pool.mutex);
+    end_cache(static_cast<ThreadCache*>(cache));
+    thread_cache = nullptr;
+}
+
+void before_fork() {
+    pthread_mutex_lock(&pool.mutex);
+    for (ThreadCache* cache = pool.caches; cache; cache = cache->next) pthread_mutex_lock(&cache->mutex);
+}
+
+void after_fork() {
+    for (ThreadCache* cache = pool.caches; cache; cache = cache->next) pthread_mutex_unlock(&cache->mutex);
+    pthread_mutex_unlock(&pool.mutex);
+}
+
 [[gnu::constructor]] void start() {
-    has_cache_key = pthread_key_create(&cache_key, empty_cache) == 0;
-    const auto unlock = [] { pthread_mutex_unlock(&shared_mutex); };
-    pthread_atfork([] { pthread_mutex_lock(&shared_mutex); }, unlock, unlock);
+    pool.has_cache_key = pthread_key_create(&pool.cache_key, end_thread) == 0;
+    pthread_atfork(before_fork, after_fork, after_fork);
 }
 
 /// A plug-in that holds the static runtime must leave no callback into its unloaded code.
-[[gnu::destructor]] void stop() {
-    if (has_cache_key.exchange(false)) pthread_key_delete(cache_key);
-    hls_release_unused_memory();
+[[gnu::destructor(after_static_objects)]] void stop() {
+    const Lock lock(pool.mutex);
+    if (std::exchange(pool.has_cache_key, false)) pthread_key_delete(pool.cache_key);
+    if (!is_unloading()) return;
+    while (pool.caches) end_cache(pool.caches);
+    thread_cache = nullptr;
+    trim(0);
 }
 
 } // namespace
@@ -183,12 +257,18 @@ void* hls_allocate(hls_call_t* call, uint64_t bytes, const char* name) {
 void hls_release(hls_call_t* call, void* memory) {
     if (!memory) return;
     if (call->context.release) return call->context.release(call->context.user, memory);
-    Block* block = static_cast<Block*>(memory) - 1;
-    block->capacity <= largest_small ? keep_small(block) : keep_large(block);
+    keep(static_cast<Block*>(memory) - 1);
 }
 
 void hls_release_unused_memory() {
-    empty_cache(&thread_cache);
-    const Lock lock(shared_mutex);
-    trim_shared(0);
+    const Lock lock(pool.mutex);
+    for (ThreadCache* cache = pool.caches; cache; cache = cache->next) spill(*cache);
+    trim(0);
+}
+
+uint64_t hls_set_host_pool_limit(uint64_t bytes) {
+    const Lock lock(pool.mutex);
+    for (ThreadCache* cache = pool.caches; cache; cache = cache->next) spill(*cache);
+    trim(bytes);
+    return std::exchange(pool.limit, bytes);
 }

@@ -1,5 +1,6 @@
 // The entry points of generated code: a call, and a bounds query.
 #include "core/binding.hpp"
+#include "core/direct.hpp"
 #include "core/float_mode.hpp"
 #include "cuda/module.hpp"
 #include "cuda/texture_cache.hpp"
@@ -96,7 +97,8 @@ int enter(hls_call_t& call, const hls_pipeline_t& pipeline, void** given, Frame&
 int check_buffer(hls_call_t& call, const Binding& binding) {
     if (const int error = check_span(call, binding.named())) return error;
     if (const int error = check_state(call, binding.named())) return error;
-    return check_memory(call, binding.named());
+    if (const int error = check_memory(call, binding.named())) return error;
+    return check_home(call, binding.named());
 }
 
 int check_input(hls_call_t& call, const Binding& binding) {
@@ -138,7 +140,7 @@ hls_variant_t choose_variant(const hls_pipeline_t& pipeline, std::span<Binding> 
     return best;
 }
 
-int run(hls_call_t& call, const hls_pipeline_t& pipeline, void** given) {
+[[gnu::noinline]] int run(hls_call_t& call, const hls_pipeline_t& pipeline, void** given) {
     const FloatMode mode;
     Frame frame(call, pipeline);
     const std::span<Binding>& all = frame.bindings;
@@ -217,7 +219,8 @@ int query_bounds(hls_call_t& call, const hls_pipeline_t& pipeline, void** given)
 
 int hls_pipeline_run(hls_context_t* context, const hls_pipeline_t* pipeline, void** arguments) {
     hls_call_t call(context, pipeline->metadata.name);
-    return call.finish(run(call, *pipeline, arguments));
+    const int result = run_directly(call, *pipeline, arguments);
+    return call.finish(result == not_direct ? run(call, *pipeline, arguments) : result);
 }
 
 int hls_pipeline_bounds(hls_context_t* context, const hls_pipeline_t* pipeline, void** arguments) {

@@ -16,6 +16,7 @@ using Kernel = struct FunctionHandle*;
 using TextureObject = unsigned long long;
 
 constexpr Result error_out_of_memory = 2, error_deinitialized = 4;
+constexpr Result error_invalid_context = 201, error_context_destroyed = 709;
 /// The errors of a kernel, which surface in whichever call comes next.
 constexpr Result first_kernel_error = 700, last_kernel_error = 719;
 constexpr int attribute_major = 75, attribute_minor = 76;
@@ -71,8 +72,10 @@ struct TextureSettings {
     X(cuGetErrorName, "", Result, const char**) \
     X(cuGetErrorString, "", Result, const char**) \
     X(cuDeviceGet, "", int*, int) \
+    X(cuDeviceGetCount, "", int*) \
     X(cuDeviceGetAttribute, "", int*, int, int) \
     X(cuDevicePrimaryCtxRetain, "", Context*, int) \
+    X(cuDevicePrimaryCtxRelease, "_v2", int) \
     X(cuCtxGetCurrent, "", Context*) \
     X(cuCtxPushCurrent, "_v2", Context) \
     X(cuCtxPopCurrent, "_v2", Context*) \

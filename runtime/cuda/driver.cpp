@@ -1,7 +1,11 @@
 #include "cuda/driver.hpp"
 
+#include "core/unloading.hpp"
+
+#include <climits>
 #include <cstdlib>
 #include <dlfcn.h>
+#include <utility>
 
 namespace hlsrt::cuda {
 
@@ -11,9 +15,17 @@ namespace {
 
 enum class State { Closed, Open, Forked };
 
+/// Retained until the runtime is unloaded, as buffers may live in it.
+struct Primary {
+    int ordinal, device;
+    Context context;
+    Primary* next;
+};
+
 std::atomic<State> state;
+std::atomic<int> chosen_ordinal = -1;
 pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
-Context primary; // retained for good, as buffers may live in it until the process ends
+Primary* primaries;
 Gpu* gpus;
 
 [[gnu::constructor]] void start() {
@@ -21,6 +33,16 @@ Gpu* gpus;
         mutex = PTHREAD_MUTEX_INITIALIZER;
         if (state == State::Open) state = State::Forked;
     });
+}
+
+int check(hls_call_t& call, Result result, int code, const char* action, const char* name = "") {
+    if (result == 0) return 0;
+    const char *label = nullptr, *text = nullptr;
+    driver.cuGetErrorName(result, &label);
+    driver.cuGetErrorString(result, &text);
+    if (result >= first_kernel_error && result <= last_kernel_error) code = hls_error_device_run;
+    return call.fail(code, "cannot %s%s: %s (%s, %d)", action, name, text ? text : "the driver gives no reason",
+                     label ? label : "CUDA error", result);
 }
 
 /// Returns the name of a function that the library lacks, or null.
@@ -56,8 +78,20 @@ int open_driver(const Session& session) {
     }
     if (const int error = session.check(driver.cuInit(0), hls_error_device, "start the CUDA driver ", path))
         return error;
+    watch_for_exit();
     state = State::Open;
     return 0;
+}
+
+int find_ordinal(hls_call_t& call, int& ordinal) {
+    ordinal = chosen_ordinal;
+    if (ordinal >= 0) return 0;
+    const char* text = getenv("HLS_GPU_DEVICE");
+    char* end = nullptr;
+    const long asked = text ? strtol(text, &end, 10) : 0;
+    ordinal = int(asked);
+    if (!text || (!*end && asked >= 0 && asked <= INT_MAX)) return 0;
+    return call.fail(hls_error_device, "HLS_GPU_DEVICE must be the number of a GPU, from 0, but is `%.64s`", text);
 }
 
 /// The per-thread stream would be a different one in each task. The legacy stream is ordered against all of those.
@@ -69,6 +103,32 @@ Stream stream_of(const hls_context_t& context) {
 } // namespace
 
 bool driver_is_open() { return state == State::Open; }
+
+bool has_current_context(hls_call_t& call) {
+    Context current = nullptr;
+    const Result result = driver_is_open() ? driver.cuCtxGetCurrent(&current) : 0;
+    return check(call, result, hls_error_device, "find the CUDA context") == 0 && current;
+}
+
+bool is_alive(hls_call_t& call, const Gpu& gpu) {
+    if (!driver_is_open()) return false;
+    unsigned long long id = 0;
+    const Result result = driver.cuCtxGetId(gpu.context, &id);
+    if (result == error_deinitialized || result == error_invalid_context || result == error_context_destroyed)
+        return false;
+    return check(call, result, hls_error_device, "identify the CUDA context") != 0 || id == gpu.id;
+}
+
+Gpu* first_gpu() { return gpus; }
+
+void close_driver() {
+    while (gpus) free(std::exchange(gpus, gpus->next));
+    while (primaries) {
+        driver.cuDevicePrimaryCtxRelease(primaries->device);
+        free(std::exchange(primaries, primaries->next));
+    }
+    state = State::Closed;
+}
 
 Session::Session(hls_call_t& call) : call(call), stream(stream_of(call.context)) { error = start(); }
 
@@ -89,17 +149,39 @@ int Session::start() {
     return error;
 }
 
-int Session::choose_gpu(Context context) {
-    const Lock lock(mutex);
-    if (!context && !primary) {
-        int device = 0;
-        Context retained = nullptr;
-        Result result = driver.cuDeviceGet(&device, 0);
-        if (!result) result = driver.cuDevicePrimaryCtxRetain(&retained, device);
-        if (result) return check(result, hls_error_device, "create a CUDA context");
-        primary = retained;
+int Session::find_primary(Context& context) {
+    int ordinal = 0, count = 0, device = 0;
+    if (const int error = find_ordinal(call, ordinal)) return error;
+    for (const Primary* primary = primaries; primary && !context; primary = primary->next) {
+        if (primary->ordinal == ordinal) context = primary->context;
     }
-    if (!context) context = primary;
+    if (context) return 0;
+    if (const int error = check(driver.cuDeviceGetCount(&count), hls_error_device, "count the GPUs")) return error;
+    if (ordinal >= count) {
+        return call.fail(hls_error_device, "%s chose GPU %d, but there %s only %d, numbered from 0",
+                         chosen_ordinal < 0 ? "HLS_GPU_DEVICE" : "hls_set_gpu_device", ordinal,
+                         count == 1 ? "is" : "are", count);
+    }
+    auto* primary = static_cast<Primary*>(malloc(sizeof(Primary)));
+    if (!primary) return call.fail(hls_error_out_of_memory, "out of memory");
+    Result result = driver.cuDeviceGet(&device, ordinal);
+    if (!result) result = driver.cuDevicePrimaryCtxRetain(&context, device);
+    if (result) {
+        free(primary);
+        return check(result, hls_error_device, "create a CUDA context");
+    }
+    *primary = {ordinal, device, context, primaries};
+    primaries = primary;
+    return 0;
+}
+
+int Session::choose_gpu(Context context) {
+    if (!context && call.home && is_alive(call, *call.home)) {
+        call.gpu = call.home;
+        return call.failure();
+    }
+    const Lock lock(mutex);
+    if (const int error = context ? 0 : find_primary(context)) return error;
     unsigned long long id = 0;
     if (const int error = check(driver.cuCtxGetId(context, &id), hls_error_device, "identify the CUDA context"))
         return error;
@@ -115,13 +197,7 @@ int Session::choose_gpu(Context context) {
 }
 
 int Session::check(Result result, int code, const char* action, const char* name) const {
-    if (result == 0) return 0;
-    const char *label = nullptr, *text = nullptr;
-    driver.cuGetErrorName(result, &label);
-    driver.cuGetErrorString(result, &text);
-    if (result >= first_kernel_error && result <= last_kernel_error) code = hls_error_device_run;
-    return call.fail(code, "cannot %s%s: %s (%s, %d)", action, name, text ? text : "the driver gives no reason",
-                     label ? label : "CUDA error", result);
+    return cuda::check(call, result, code, action, name);
 }
 
 int synchronize(hls_call_t& call, bool all_streams) {
@@ -143,3 +219,5 @@ int compute_capability(hls_call_t& call, int& major, int& minor) {
 }
 
 } // namespace hlsrt::cuda
+
+int hls_set_gpu_device(int ordinal) { return hlsrt::cuda::chosen_ordinal.exchange(ordinal < 0 ? -1 : ordinal); }

@@ -25,15 +25,26 @@ struct Gpu {
     Block* idle;       ///< the most recently used first
     Texture* textures; ///< likewise
     Lease* leases;
+    Lease* spare_leases;
     TextureLimits texture_limits; ///< zeros until the first texture
 };
 
 /// Usable once a Session has started.
 extern Driver driver;
 bool driver_is_open();
+/// Whether the calling thread has a CUDA context of its own choosing.
+bool has_current_context(hls_call_t& call);
+/// False once its CUDA context has been destroyed or reset, or the driver has shut down. That frees all that was in it.
+/// If the driver cannot tell, that is recorded as an error.
+bool is_alive(hls_call_t& call, const Gpu& gpu);
+
+/// For unloading the runtime, when no call is in progress.
+Gpu* first_gpu();
+void close_driver();
 
 /// Makes the call's CUDA context current while it lives. A call's first session chooses it: the thread's current one,
-/// or else the primary context of the first GPU. A call with kernels has had that session before it starts any task.
+/// or the call's home, or else the primary context of the chosen GPU. A call with kernels has had that session before
+/// it starts any task.
 class Session {
 public:
     explicit Session(hls_call_t& call);
@@ -50,6 +61,7 @@ public:
 private:
     int start();
     int choose_gpu(Context context);
+    int find_primary(Context& context);
 
     bool pushed_ = false;
 };

@@ -1,27 +1,21 @@
 #include "cuda/memory.hpp"
 
+#include "core/allocations.hpp"
 #include "cuda/texture_cache.hpp"
 
 #include <cinttypes>
 #include <cstdio>
 #include <cstdlib>
+#include <utility>
 
 namespace hlsrt::cuda {
 namespace {
 
 // Of the idle blocks of one CUDA context.
-constexpr uint64_t byte_limit = uint64_t(4) << 30;
+std::atomic<uint64_t> byte_limit = uint64_t(4) << 30;
 constexpr int block_limit = 1024;
 
-struct Owned {
-    uint64_t address;
-    Address base;
-    uint64_t bytes;
-    Owned* next;
-};
-
-pthread_mutex_t owned_mutex = PTHREAD_MUTEX_INITIALIZER;
-Owned* owned;
+Allocations owned;
 
 void free_blocks(const Session& session, Block* list) {
     if (!list) return;
@@ -128,47 +122,60 @@ void free_kept_resources(hls_call_t& call) {
     if (session.error) return;
     destroy_textures(session, 0, UINT64_MAX);
     trim(session, 0, 0);
+    forget_textures(*call.gpu);
+}
+
+void forget_memory() {
+    owned.clear();
+    for (Gpu* gpu = first_gpu(); gpu; gpu = gpu->next) {
+        while (gpu->idle) free(std::exchange(gpu->idle, gpu->idle->next));
+        forget_textures(*gpu);
+    }
 }
 
 int allocate_owned(hls_call_t& call, uint64_t bytes, uint64_t origin, const char* name, uint64_t& address) {
     const Session session(call);
     if (session.error) return session.error;
-    auto* record = static_cast<Owned*>(malloc(sizeof(Owned)));
-    if (!record) return call.fail(hls_error_out_of_memory, "out of memory");
-    if (const int error = allocate(session, bytes, name, record->base)) {
-        free(record);
-        return error;
-    }
-    record->bytes = bytes;
-    address = record->address = record->base + origin;
-    const Lock lock(owned_mutex);
-    record->next = owned;
-    owned = record;
-    return 0;
+    Address base = 0;
+    if (const int error = allocate(session, bytes, name, base)) return error;
+    address = base + origin;
+    if (owned.add({base, bytes, address, call.gpu})) return 0;
+    driver.cuMemFree(base);
+    return call.fail(hls_error_out_of_memory, "out of memory");
+}
+
+Gpu* owner_of(uint64_t address) {
+    const auto allocation = owned.find(address);
+    return allocation ? allocation->gpu : nullptr;
 }
 
 int free_owned(hls_call_t& call, uint64_t address) {
-    Address base = 0;
-    uint64_t bytes = 0;
-    {
-        const Lock lock(owned_mutex);
-        Owned** link = &owned;
-        while (*link && (*link)->address != address) link = &(*link)->next;
-        Owned* record = *link;
-        if (!record) return 0;
-        *link = record->next;
-        base = record->base;
-        bytes = record->bytes;
-        free(record);
-    }
-    // A static buffer's destructor may run after the driver's, which has freed everything.
-    if (Context context = nullptr; driver_is_open() && driver.cuCtxGetCurrent(&context) == error_deinitialized)
+    const auto allocation = owned.find(address);
+    if (!allocation || allocation->address != address) return 0;
+    // A static buffer's destructor may run after the driver's, or in a forked child.
+    if (!is_alive(call, *allocation->gpu)) {
+        owned.remove(address);
         return 0;
+    }
+    call.gpu = allocation->gpu;
     const Session session(call);
     if (session.error) return session.error;
+    owned.remove(address);
     session.check(driver.cuCtxSynchronize(), hls_error_device_sync, "finish the work queued on the GPU");
-    destroy_textures(session, base, bytes);
-    return session.check(driver.cuMemFree(base), hls_error_device_free, "free device memory");
+    destroy_textures(session, allocation->base, allocation->bytes);
+    session.check(driver.cuMemFree(allocation->base), hls_error_device_free, "free device memory");
+    return 0;
 }
 
 } // namespace hlsrt::cuda
+
+uint64_t hls_set_device_pool_limit(uint64_t bytes) { return hlsrt::cuda::byte_limit.exchange(bytes); }
+
+int hls_release_unused_device_memory(hls_context_t* context) {
+    hls_call_t call(context, __func__);
+    if (hlsrt::cuda::driver_is_open()) {
+        const hlsrt::cuda::Session session(call);
+        if (!session.error) hlsrt::cuda::trim(session, 0, 0);
+    }
+    return call.finish(0);
+}

@@ -3,6 +3,7 @@
 #include "cuda/memory.hpp"
 
 #include <cstdlib>
+#include <utility>
 
 namespace hlsrt::cuda {
 
@@ -100,6 +101,17 @@ int start_lease(const Session& session, const TextureKey& key, Lease& lease, Tex
     return 0;
 }
 
+Lease* take_lease(Gpu& gpu) {
+    const Lock lock(gpu.mutex);
+    return gpu.spare_leases ? std::exchange(gpu.spare_leases, gpu.spare_leases->next)
+                            : static_cast<Lease*>(malloc(sizeof(Lease)));
+}
+
+void keep_lease(Gpu& gpu, Lease* lease) {
+    const Lock lock(gpu.mutex);
+    lease->next = std::exchange(gpu.spare_leases, lease);
+}
+
 bool is_of_this_thread(const Lease& lease, const hls_call_t& call) {
     return lease.call == &call && pthread_equal(lease.thread, pthread_self());
 }
@@ -116,7 +128,7 @@ void end_chosen_leases(hls_call_t& call, Chosen chosen) {
     while (Lease* lease = list) {
         list = lease->next;
         if (lease->copy) keep_block(call, lease->copy);
-        free(lease);
+        keep_lease(*call.gpu, lease);
     }
 }
 
@@ -124,7 +136,7 @@ void end_chosen_leases(hls_call_t& call, Chosen chosen) {
 
 int lease_texture(const Session& session, const TextureKey& key, Block* copy, uint64_t& handle) {
     hls_call_t& call = session.call;
-    auto* lease = static_cast<Lease*>(malloc(sizeof(Lease)));
+    Lease* lease = take_lease(*call.gpu);
     if (lease) *lease = {.call = &call, .thread = pthread_self(), .copy = copy};
     Texture* evicted = nullptr;
     if (const int error =
@@ -153,6 +165,11 @@ void end_used_leases(hls_call_t& call) {
 
 void end_leases(hls_call_t& call) {
     end_chosen_leases(call, [&](const Lease& lease) { return lease.call == &call; });
+}
+
+void forget_textures(Gpu& gpu) {
+    while (gpu.textures) free(std::exchange(gpu.textures, gpu.textures->next));
+    while (gpu.spare_leases) free(std::exchange(gpu.spare_leases, gpu.spare_leases->next));
 }
 
 void destroy_textures(const Session& session, Address start, uint64_t bytes) {

@@ -32,5 +32,7 @@ void end_leases(hls_call_t& call);
 
 /// Destroys the objects whose texels start in a range that no kernel uses any longer.
 void destroy_textures(const Session& session, Address start, uint64_t bytes);
+/// Frees the records of the objects, and calls no driver.
+void forget_textures(Gpu& gpu);
 
 } // namespace hlsrt::cuda

@@ -11,7 +11,10 @@ add_test(NAME runtime_cuda COMMAND runtime_tests --test-suite=cuda)
 add_test(NAME runtime_fresh COMMAND runtime_tests --test-suite=fresh)
 add_test(NAME runtime_manual COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/manual.sh ${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR})
 set_tests_properties(runtime_cuda runtime_fresh PROPERTIES
-    ENVIRONMENT HLS_CUDA_DRIVER=${PROJECT_BINARY_DIR}/lib/libhlssim.so)
+    ENVIRONMENT "HLS_CUDA_DRIVER=${PROJECT_BINARY_DIR}/lib/libhlssim.so;HLS_SIM_DEVICE_COUNT=2")
+
+add_subdirectory(generated)
+add_library(call_benchmark OBJECT EXCLUDE_FROM_ALL ${PROJECT_SOURCE_DIR}/benchmarks/calls/repeat.c) # for the linter
 
 hlsc_require_cuda_toolkit(runtime_matches_toolkit found)
 if(found)

@@ -83,6 +83,33 @@ Image& download(Image& image, hls_context_t* context = nullptr) {
     return image;
 }
 
+/// The caller's own CUDA context, current while this lives.
+struct OwnContext {
+    OwnContext() {
+        const Spy opens_the_driver;
+        REQUIRE(Stream::function<int(void**, unsigned, int)>("cuCtxCreate_v2")(&handle, 0, 0) == 0);
+    }
+    ~OwnContext() { Stream::function<int(void*)>("cuCtxDestroy_v2")(handle); }
+
+    void* handle = nullptr;
+};
+
+/// The GPU of a call that has no buffers on one, or an error.
+int chosen_gpu() {
+    hls_call_t call(nullptr, "test");
+    const hlsrt::cuda::Session session(call);
+    int ordinal = -1;
+    if (!session.error) driver.cuCtxGetDevice(&ordinal);
+    return session.error ? call.finish(session.error) : ordinal;
+}
+
+int gpu_count() {
+    const Spy opens_the_driver;
+    int count = 0;
+    driver.cuDeviceGetCount(&count);
+    return count;
+}
+
 enum class Home { Host, Both, Device };
 
 void check_call(Pairs& pairs, Image& src, Home src_home, Image& dst, Home dst_home, hls_context_t* context) {
@@ -225,6 +252,140 @@ TEST_CASE("both sides are allocated and freed together") {
     CHECK(cuda->device_and_host_free(nullptr, &dst) == 0);
     CHECK(Spy::count("MemFree") == 1);
     CHECK((!dst.host && !dst.device && !dst.flags));
+}
+
+TEST_CASE("memory is ended only in the way that it came") {
+    Image image(9, 4);
+    upload(image.fill());
+    CHECK_ERROR(
+        hls_device_and_host_free(nullptr, &image.buffer), hls_error_device_free,
+        "hls_device_and_host_free: buffer's memory must be from hls_device_and_host_malloc, but is not its own");
+    CHECK(hls_device_release_crop(nullptr, &image.buffer) == hls_error_device_crop);
+    image.buffer.flags = hls_device_dirty;
+    CHECK(download(image).holds(Image::pattern));
+
+    hls_buffer_t paired = hls_buffer_wrap(nullptr, i32, 2, image.dims);
+    REQUIRE(hls_device_and_host_malloc(nullptr, &paired, cuda) == 0);
+    hls_buffer_t crop = hls_buffer_wrap(paired.host, i32, 2, image.dims), stale = paired;
+    REQUIRE(hls_device_crop(nullptr, &paired, &crop) == 0);
+    CHECK(hls_device_and_host_free(nullptr, &crop) == hls_error_device_free);
+    CHECK(hls_device_free(nullptr, &paired) == 0);
+    CHECK(hls_device_and_host_free(nullptr, &paired) == 0);
+    CHECK(hls_device_and_host_free(nullptr, &stale) == hls_error_device_free);
+}
+
+TEST_CASE("the table wraps and detaches, and tells the compute capability") {
+    Image owner(9, 4), borrower(9, 4);
+    REQUIRE(cuda->copy_to_device(nullptr, &owner.fill().buffer, cuda) == 0);
+    REQUIRE(cuda->wrap_native(nullptr, &borrower.buffer, owner.buffer.device, cuda) == 0);
+    CHECK(cuda->wrap_native(nullptr, &borrower.buffer, owner.buffer.device, cuda) == hls_error_wrap_native);
+    borrower.buffer.flags = hls_device_dirty;
+    CHECK(download(borrower).holds(Image::pattern));
+    const Spy spy;
+    CHECK(cuda->detach_native(nullptr, &borrower.buffer) == 0);
+    CHECK((!borrower.buffer.device && !borrower.buffer.device_interface && Spy::count("MemFree") == 0));
+
+    int major = 0, minor = -1, want_major = 0, want_minor = 0;
+    CHECK(cuda->compute_capability(nullptr, &major, &minor) == 0);
+    driver.cuDeviceGetAttribute(&want_major, hlsrt::cuda::attribute_major, 0);
+    driver.cuDeviceGetAttribute(&want_minor, hlsrt::cuda::attribute_minor, 0);
+    CHECK((major >= 7 && major == want_major && minor == want_minor));
+    CHECK(cuda->compute_capability(nullptr, &major, nullptr) == hls_error_null_argument);
+}
+
+TEST_CASE("hls_buffer_copy reads memory that only someone else's interface can") {
+    hls_device_interface_t foreign{};
+    foreign.buffer_copy = [](void*, hls_buffer_t* src, const hls_device_interface_t* interface, hls_buffer_t* dst) {
+        return hls_buffer_copy(nullptr, &reinterpret_cast<Image*>(src->device)->buffer, interface, dst);
+    };
+    Image hidden(9, 4), on_host({1, 5, 3}, {1, 3, -1}), on_device({1, 5, 3}, {1, 3, -1});
+    hls_buffer_t src{uint64_t(&hidden.fill()), &foreign, nullptr, hls_device_dirty, i32, 2, hidden.dims};
+    REQUIRE(hls_buffer_copy(nullptr, &src, nullptr, &on_host.buffer) == 0);
+    CHECK(on_host.holds(Image::pattern));
+    REQUIRE(hls_buffer_copy(nullptr, &src, cuda, &on_device.buffer) == 0);
+    CHECK(download(on_device).holds(Image::pattern));
+
+    foreign.buffer_copy = nullptr;
+    Image unfilled(9, 4);
+    CHECK(hls_buffer_copy(nullptr, &src, cuda, &unfilled.buffer) == hls_error_no_device_interface);
+    CHECK(unfilled.buffer.device == 0); // or it would pass for a copy of the host's
+}
+
+TEST_CASE("a call works in the caller's CUDA context, and memory is freed in its own") {
+    Pairs pairs(device);
+    Image early(9, 4), outlasting(9, 4);
+    upload(early);
+    for (int round = 0; round < 2; ++round) {
+        const OwnContext context;
+        Image src(9, 4), dst(8, 4);
+        const Spy spy;
+        REQUIRE(pairs(upload(src.fill()), upload(dst)) == 0);
+        CHECK(Spy::count("ModuleLoad") == 1);
+        CHECK(Spy::count("PushCurrent") == 0);
+        std::jthread([&] { CHECK(hls_copy_to_host(nullptr, &dst.buffer) == 0); }).join();
+        CHECK(dst.holds(Pairs::expected));
+        CHECK(hls_device_free(nullptr, &early.buffer) + hls_device_free(nullptr, &outlasting.buffer) == 0);
+        CHECK(Spy::count("MemFree") == (round == 0)); // the other's memory went with the first context
+        upload(outlasting);
+    }
+}
+
+TEST_CASE("the GPU is chosen by a function, or else by HLS_GPU_DEVICE") {
+    const int count = gpu_count();
+    CHECK(chosen_gpu() == 0);
+    setenv("HLS_GPU_DEVICE", std::to_string(count - 1).c_str(), 1);
+    CHECK(chosen_gpu() == count - 1);
+    for (const char* text : {"first", "-1", "0,1", "99999999999", "99"}) {
+        setenv("HLS_GPU_DEVICE", text, 1);
+        CHECK(chosen_gpu() == hls_error_device);
+        CHECK((last_error_has("HLS_GPU_DEVICE") && last_error_has(text)));
+    }
+    CHECK(hls_set_gpu_device(0) == -1);
+    CHECK(chosen_gpu() == 0);
+    CHECK(hls_set_gpu_device(98) == 0);
+    CHECK(chosen_gpu() == hls_error_device);
+    CHECK(last_error_has("hls_set_gpu_device chose GPU 98, but there"));
+    unsetenv("HLS_GPU_DEVICE");
+    CHECK(hls_set_gpu_device(-5) == 98);
+    CHECK(chosen_gpu() == 0);
+}
+
+TEST_CASE("a call goes to the GPU that has its buffers") {
+    if (!getenv("HLS_SIM_DEVICE_COUNT") && gpu_count() < 2) {
+        MESSAGE("skipped: there is one GPU");
+        return;
+    }
+    Pairs pairs(device);
+    Image src(9, 4), dst(8, 4), moved({0, 9, 4}, {0, 4, 1}), far(8, 4);
+    upload(src.fill());
+    hls_set_gpu_device(1);
+    upload(far);
+    CHECK(pairs(src, dst) == 0);
+    CHECK(dst.holds(Pairs::expected));
+    CHECK(pairs(src, far) == hls_error_wrong_interface);
+    CHECK(last_error_has("dst has device memory on another GPU"));
+    CHECK(hls_buffer_copy(nullptr, &src.buffer, cuda, &moved.buffer) == 0);
+    hls_set_gpu_device(-1);
+    CHECK(pairs(moved, far) == 0);
+    CHECK(download(far).holds(Pairs::expected));
+}
+
+TEST_CASE("idle device memory is capped, and can be given back") {
+    Pairs pairs(device);
+    Image src(9, 4), dst(8, 4);
+    hls_device_release(nullptr, cuda);
+    const Spy spy;
+    const auto idle_after_call = [&] { return pairs(src, dst) ? -1 : Spy::count("MemAlloc") - Spy::count("MemFree"); };
+    CHECK(idle_after_call() == 2);
+    const uint64_t usual = hls_set_device_pool_limit(4 * 9 * 4);
+    CHECK(idle_after_call() == 1);
+    hls_set_device_pool_limit(0);
+    CHECK(idle_after_call() == 0);
+    CHECK(hls_set_device_pool_limit(usual) == 0);
+    CHECK(idle_after_call() == 2);
+    CHECK(hls_release_unused_device_memory(nullptr) == 0);
+    CHECK(Spy::count("MemAlloc") == Spy::count("MemFree"));
+    CHECK(Spy::count("ModuleUnload") == 0);
 }
 
 TEST_CASE("whichever driver call fails, the call says so, leaks nothing, and works the next time") {

@@ -188,7 +188,8 @@ int Pairs::bounds(hls_buffer_t& src, hls_buffer_t& dst) {
     return hls_pipeline_bounds(nullptr, &pipeline, arguments);
 }
 
-int run_job(const std::function<int(hls_call_t*)>& body, hls_context_t* context, std::vector<hls_buffer_t*> outputs) {
+int run_job(const std::function<int(hls_call_t*)>& body, hls_context_t* context, std::vector<hls_buffer_t*> outputs,
+            hls_module_t* module) {
     int32_t value = 0;
     hls_buffer_t point = hls_buffer_wrap(&value, i32, 0, nullptr);
     if (outputs.empty()) outputs = {&point};
@@ -205,6 +206,7 @@ int run_job(const std::function<int(hls_call_t*)>& body, hls_context_t* context,
         .abi_version = HLS_ABI_VERSION,
         .metadata = {"job", "cpu", int32_t(declared.size()), declared.data()},
         .plans = plans.data(),
+        .module = module,
         .check = [](hls_call_t*, void**) { return 0; },
         .regions = job_regions,
         .body = [](hls_call_t* call, void** given) { return static_cast<Job*>(given[0])->body(call); },

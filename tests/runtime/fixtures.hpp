@@ -69,6 +69,6 @@ struct Pairs {
 
 /// Calls an algorithm named `job`, which has the given outputs and needs just their own ranges.
 int run_job(const std::function<int(hls_call_t*)>& body, hls_context_t* context = nullptr,
-            std::vector<hls_buffer_t*> outputs = {});
+            std::vector<hls_buffer_t*> outputs = {}, hls_module_t* module = nullptr);
 
 int parallel_for(hls_call_t* call, int64_t count, const std::function<int(int64_t)>& task);

@@ -6,6 +6,9 @@
 #include <cfloat>
 #include <cstdlib>
 #include <cstring>
+#include <latch>
+#include <malloc.h>
+#include <set>
 #include <sys/mman.h>
 #include <sys/wait.h>
 #include <thread>
@@ -66,6 +69,13 @@ bool mapped(void* address) {
     unsigned char resident = 0;
     return mincore(reinterpret_cast<void*>(uintptr_t(address) & -sysconf(_SC_PAGESIZE)), 1, &resident) == 0;
 }
+
+size_t heap_in_use() { return mallinfo2().uordblks + mallinfo2().hblkhd; }
+/// A sanitizer's allocator does not.
+const bool counts_heap = [] {
+    const std::vector<char> block(1 << 20);
+    return heap_in_use() >= block.size();
+}();
 
 } // namespace
 
@@ -164,6 +174,9 @@ TEST_CASE("the body and every task run in the standard floating-point mode, and 
         return one + tiny == 1 && one - tiny == 1 && tiny / 4 * 4 == FLT_MIN ? 0 : -1;
     };
     hls_context_t own_threads{.parallel_for = thread_per_task};
+    Image dst(2, 1);
+    SUBCASE("the short way") {}
+    SUBCASE("the general way") { dst.dims[0].stride = -1; }
     for (hls_context_t* context : {static_cast<hls_context_t*>(nullptr), &own_threads}) {
         fenv_t saved;
         fegetenv(&saved);
@@ -172,7 +185,8 @@ TEST_CASE("the body and every task run in the standard floating-point mode, and 
         _mm_setcsr(_mm_getcsr() | 0x8040); // flush subnormals
 #endif
         feclearexcept(FE_ALL_EXCEPT);
-        const int result = run_job([&](hls_call_t* call) { return standard() + meet(call, 3, standard); }, context);
+        const int result =
+            run_job([&](hls_call_t* call) { return standard() + meet(call, 3, standard); }, context, {&dst.buffer});
         const int raised = fetestexcept(FE_ALL_EXCEPT), after = standard();
         fesetenv(&saved);
         CHECK(result == 0);
@@ -215,6 +229,53 @@ TEST_CASE("idle memory is capped, and can be given back") {
     CHECK(mapped(blocks[2]));
     hls_release_unused_memory();
     CHECK(!mapped(blocks[2]));
+}
+
+TEST_CASE("small blocks past what a thread keeps are reused too" * doctest::skip(!counts_heap)) {
+    const auto blocks_of_a_call = [] {
+        std::set<void*> blocks;
+        run_job([&](hls_call_t* call) {
+            for (int i = 0; i < 30; ++i) blocks.insert(hls_allocate(call, 900 << 10, "block"));
+            for (void* block : blocks) hls_release(call, block);
+            return 0;
+        });
+        return blocks;
+    };
+    hls_release_unused_memory();
+    const size_t before = heap_in_use();
+    const std::set<void*> first = blocks_of_a_call();
+    CHECK(heap_in_use() - before >= 30 * (900 << 10));
+    CHECK(blocks_of_a_call() == first);
+}
+
+TEST_CASE("the limit, and a release, cover every thread's blocks" * doctest::skip(!counts_heap)) {
+    constexpr size_t block = 512 << 10;
+    hls_release_unused_memory();
+    const size_t before = heap_in_use();
+    const auto idle_blocks = [&] { return (heap_in_use() + block / 2 - before) / block; };
+    const auto use_four = [] {
+        run_job([](hls_call_t* call) {
+            void* blocks[4];
+            for (void*& memory : blocks) memory = hls_allocate(call, block, "block");
+            for (void* memory : blocks) hls_release(call, memory);
+            return 0;
+        });
+    };
+    std::latch used(1), done(1);
+    const std::jthread other([&] { use_four(), used.count_down(), done.wait(); });
+    used.wait();
+    use_four();
+    CHECK(idle_blocks() == 8);
+    const uint64_t usual = hls_set_host_pool_limit(3 * block);
+    CHECK(idle_blocks() == 3);
+    use_four();
+    CHECK(idle_blocks() == 3);
+    CHECK(hls_set_host_pool_limit(usual) == 3 * block);
+    use_four();
+    CHECK(idle_blocks() == 4);
+    hls_release_unused_memory();
+    CHECK(idle_blocks() == 0);
+    done.count_down();
 }
 
 TEST_CASE("running out of memory is an error that names the func") {

@@ -58,11 +58,7 @@ inline const std::string fetch_ptx =
 inline int run_with_fetches(const std::function<int(hls_call_t*)>& body, hls_context_t* context = nullptr) {
     static const char* const names[] = {"fetch_u32", "fetch_f32"};
     static hls_module_t module{fetch_ptx.c_str(), 2, names, nullptr};
-    const auto load_and_run = [&](hls_call_t* call) {
-        const int error = hlsrt::cuda::load(*call, module, call->module);
-        return error ? error : body(call);
-    };
-    return run_job(load_and_run, context);
+    return run_job(body, context, {}, &module);
 }
 
 /// Stores the first two channels at each point, as 8 bytes from `results` on.

@@ -122,8 +122,14 @@ int hls_num_threads(void);
 int hls_set_num_threads(int count);
 /* Ends the pool's threads. The next parallel loop starts them again. Not to be called from inside a loop. */
 void hls_shutdown_threads(void);
-/* Gives the system back the host memory kept for later calls, but for other threads' small blocks. */
+/* Gives the system back the host memory kept for later calls. */
 void hls_release_unused_memory(void);
+/* The same for device memory, in the CUDA context that this thread's calls use. Waits for the GPU if there is any. */
+int hls_release_unused_device_memory(hls_context_t* context);
+/* Each sets the most bytes kept for later calls, and returns the previous limit. The host's applies at once. The
+ * device's is for each CUDA context, and applies when a call there next ends its use of a block. */
+uint64_t hls_set_host_pool_limit(uint64_t bytes);
+uint64_t hls_set_device_pool_limit(uint64_t bytes);
 /* How many arguments of this thread's calls have gone through a copy because the code was compiled for another
  * layout. Read it before and after a call. */
 uint64_t hls_layout_copies(void);
@@ -170,7 +176,7 @@ int hls_copy_to_host(hls_context_t* context, hls_buffer_t* buffer);
  * some, and copied whatever its flags. A null interface means the buffer's own. */
 int hls_copy_to_device(hls_context_t* context, hls_buffer_t* buffer, const hls_device_interface_t* device_interface);
 
-/* Allocates, and frees, both sides of a buffer. */
+/* Allocates, and frees, both sides of a buffer. Host memory from anywhere else is refused. */
 int hls_device_and_host_malloc(hls_context_t* context, hls_buffer_t* buffer,
                                const hls_device_interface_t* device_interface);
 int hls_device_and_host_free(hls_context_t* context, hls_buffer_t* buffer);
@@ -193,6 +199,10 @@ int hls_detach_native(hls_context_t* context, hls_buffer_t* buffer);
 /* hls_wrap_native for a CUdeviceptr. */
 int hls_cuda_wrap(hls_context_t* context, hls_buffer_t* buffer, uint64_t device_pointer);
 
+/* Chooses the GPU, by CUDA's ordinal, for calls that have neither a current CUDA context nor a buffer that the runtime
+ * allocated on one. A negative number restores the default: HLS_GPU_DEVICE, or else 0. Returns the previous choice, or
+ * -1. A GPU that does not exist is an error of the call that needs it. */
+int hls_set_gpu_device(int ordinal);
 /* The compute capability of the GPU that this thread's calls use. */
 int hls_compute_capability(hls_context_t* context, int* major, int* minor);
 

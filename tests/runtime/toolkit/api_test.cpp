@@ -55,6 +55,8 @@ HLS_CUDA_FUNCTIONS(COMPARE)
 
 static_assert(sizeof(CUresult) == sizeof(int) && sizeof(CUjit_option) == sizeof(int));
 static_assert(error_out_of_memory == CUDA_ERROR_OUT_OF_MEMORY && error_deinitialized == CUDA_ERROR_DEINITIALIZED);
+static_assert(error_invalid_context == CUDA_ERROR_INVALID_CONTEXT);
+static_assert(error_context_destroyed == CUDA_ERROR_CONTEXT_IS_DESTROYED);
 static_assert(first_kernel_error == CUDA_ERROR_ILLEGAL_ADDRESS && last_kernel_error == CUDA_ERROR_LAUNCH_FAILED);
 static_assert(attribute_major == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR);
 static_assert(attribute_minor == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR);
