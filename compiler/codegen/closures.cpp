@@ -120,6 +120,7 @@ std::pair<llvm::Function*, Value*> Emitter::make_task(const Stmt& whole, const s
                                         unit_.module);
     Emitter inner(unit_, task, task->getArg(0));
     inner.steps_ = steps_;
+    inner.has_profile_row_ = has_profile_row_;
     Builder& b = inner.b_;
     closure.unpack(
         inner, [&](size_t i) { return b.CreateLoad(closure.values[i]->getType(), slot_of(b, task->getArg(2), i)); });
@@ -145,8 +146,8 @@ void Emitter::emit_parallel(const For& loop) {
             Value* offset = inner.b_.CreateMul(inner.function_->getArg(1), inner.index(loop.step));
             inner.emit_iteration(loop, loop.body, inner.b_.CreateAdd(inner.index(loop.first), offset));
         });
-    Value* code = call_runtime("hls_parallel_for", b_.getInt32Ty(),
-                               {task, index((loop.last - loop.first) / loop.step + 1), slots});
+    Value* code = call_runtime(unit_.profile != nullptr ? "hls_profile_parallel_for" : "hls_parallel_for",
+                               b_.getInt32Ty(), {task, index((loop.last - loop.first) / loop.step + 1), slots});
     fail_if(b_.CreateIsNotNull(code), [&] { return code; });
     forget_loads();
 }
@@ -192,7 +193,7 @@ void Emitter::emit(const Kernel& kernel) {
     const auto number = static_cast<uint32_t>(unit_.kernels.names().size());
     llvm::Function* function =
         unit_.kernels.add_kernel(kernel.name, llvm::FunctionType::get(b_.getVoidTy(), types, false), kernel.threads);
-    Unit on_device{unit_.lowered, unit_.kernels.module(), unit_.kernels};
+    Unit on_device{unit_.lowered, unit_.kernels.module(), unit_.kernels, &unit_.kernels.lines(), unit_.profile};
     Emitter inner(on_device, function, nullptr);
     Builder& b = inner.b_;
     closure.unpack(inner, [&](size_t i) -> Value* {
@@ -227,6 +228,9 @@ void Emitter::emit(const Kernel& kernel) {
     Value* code =
         call_runtime("hls_launch", b_.getInt32Ty(),
                      {b_.getInt32(number), grid, b_.getInt32(static_cast<uint32_t>(kernel.threads)), parameters});
+    fail_if(b_.CreateIsNotNull(code), [&] { return code; });
+    if (unit_.profile == nullptr) return;
+    code = call_runtime("hls_profile_wait", b_.getInt32Ty(), {});
     fail_if(b_.CreateIsNotNull(code), [&] { return code; });
 }
 

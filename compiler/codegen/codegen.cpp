@@ -31,6 +31,27 @@ std::string with_wrapping_negation(const std::string& ptx) {
     return result;
 }
 
+/// The kernels for one GPU.
+struct DeviceCode {
+    DeviceCode(const Target& target, llvm::Module& host, const Sources& sources)
+        : gpu(Machine::gpu(target)), module(gpu.make_module(host.getContext())), kernels(*module, sources),
+          table(declare_kernel_table(host)) {}
+
+    std::string finish() {
+        kernels.lines().finish();
+        gpu.optimize(*module);
+        kernels.size_shared_memory();
+        std::string ptx = with_wrapping_negation(gpu.assembly(*module));
+        define_kernel_table(*table, ptx, kernels.names());
+        return ptx;
+    }
+
+    Machine gpu;
+    std::unique_ptr<llvm::Module> module;
+    KernelModule kernels;
+    llvm::GlobalVariable* table;
+};
+
 } // namespace
 
 Code generate_code(const std::vector<const Lowered*>& pipelines, const Sources& sources, const Target& target,
@@ -38,24 +59,24 @@ Code generate_code(const std::vector<const Lowered*>& pipelines, const Sources& 
     llvm::LLVMContext context;
     context.setDiscardValueNames(!request.llvm);
     const Machine host = Machine::host(target);
-    const Machine gpu = Machine::gpu(target);
     const std::unique_ptr<llvm::Module> module = host.make_module(context);
-    const std::unique_ptr<llvm::Module> device_module = gpu.make_module(context);
-    KernelModule kernels(*device_module, sources);
-    llvm::GlobalVariable* kernel_table = declare_kernel_table(*module);
-    for (const Lowered* lowered : pipelines) {
-        Unit unit{*lowered, *module, kernels};
-        emit_algorithm(unit, kernel_table);
+    const auto lines = target.has_line_table ? std::make_unique<LineTable>(*module, sources) : nullptr;
+    std::map<int, DeviceCode, std::greater<>> devices;
+    std::vector<Form> forms;
+    for (size_t i = 0; i < pipelines.size(); ++i) {
+        const Lowered& lowered = *pipelines[i];
+        DeviceCode& device =
+            devices.try_emplace(lowered.target.compute_capability, lowered.target, *module, sources).first->second;
+        forms.push_back({{lowered, *module, device.kernels, lines.get()}, device.table});
+        if (i + 1 < pipelines.size() && pipelines[i + 1]->pipeline.name == lowered.pipeline.name) continue;
+        emit_algorithm(forms);
+        forms.clear();
     }
-    kernels.finish();
+    if (lines) lines->finish();
 
     Code code;
-    if (target.device == Device::Cuda) {
-        gpu.optimize(*device_module);
-        kernels.size_shared_memory();
-        code.ptx = with_wrapping_negation(gpu.assembly(*device_module));
-        define_kernel_table(*kernel_table, code.ptx, kernels.names());
-    }
+    if (target.device == Device::Cuda)
+        for (auto& [capability, device] : devices) code.ptx = device.finish();
     host.optimize(*module);
     if (request.llvm) llvm::raw_string_ostream(code.llvm) << *module;
     if (request.assembly) code.assembly = host.assembly(*llvm::CloneModule(*module));

@@ -23,11 +23,14 @@ struct CodeRequest {
 
 struct Code {
     std::string object, assembly, llvm; ///< each only if requested
-    std::string ptx;                    ///< on `cuda`, always: one module with every kernel
+    std::string ptx;                    ///< on `cuda`, always: one module with every kernel for the oldest GPU
 };
 
 /// One module for all of `pipelines`. For each algorithm NAME it defines NAME, NAME_with, NAME_bounds and
 /// NAME_metadata. Scalars are passed in their C types, and f16 and bf16 as their bits in a uint16_t.
+///
+/// Neighbours of one name are forms of one algorithm: the first for `target`, and the rest for better machines, the
+/// best last.
 Code generate_code(const std::vector<const Lowered*>& pipelines, const Sources& sources, const Target& target,
                    CodeRequest request);
 

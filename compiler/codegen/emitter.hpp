@@ -17,11 +17,20 @@ namespace hlsc {
 
 inline llvm::Align natural_alignment(llvm::Type* element) { return llvm::Align(element->getScalarSizeInBits() / 8); }
 
+/// What `-profile` gives time and memory to: funcs, kernels and tables.
+struct ProfileRows {
+    std::vector<std::pair<std::string, int64_t>> all{{"(other)", 0}}; ///< each with its local bytes
+
+    uint32_t number_of(const std::string& name);
+};
+
 /// What the functions of one pipeline share.
 struct Unit {
     const Lowered& lowered;
     llvm::Module& module;
     KernelModule& kernels;
+    LineTable* lines = nullptr;     ///< of `module`, if it has one
+    ProfileRows* profile = nullptr; ///< null unless its functions are profiled
 };
 
 /// A buffer, as a function sees it.
@@ -32,6 +41,9 @@ struct View {
     Value* origin = nullptr;     ///< the offset from `base` of the address that the storage holds
     bool is_read_only = false;
 };
+
+/// An hls_type_t.
+llvm::Constant* runtime_type(llvm::LLVMContext& context, Type type);
 
 class Emitter {
 public:
@@ -151,6 +163,12 @@ private:
     void emit(const Textured& textured);
     Value* fetch(Expr e);
 
+    // instruments.cpp
+    std::string profile_name_of(BufferId buffer) const;
+    void emit_profiled(const Stmt& stmt, const std::function<void()>& emit_it);
+    void profile_memory(const Allocate& allocate, Value* bytes);
+    Value* trace(Expr e);
+
     // merges.cpp
     void merge(BufferId buffer, std::span<const Expr> coordinates, Op op, Value* value, bool is_atomic);
     void merge_at(Value* pointer, BufferId buffer, Op op, Value* value, bool is_atomic);
@@ -216,6 +234,8 @@ private:
     llvm::BasicBlock* failed_ = nullptr; ///< returns that
     std::pair<Value*, size_t> task_slots_{};
     Value* shared_memory_ = nullptr;
+    Value* profile_position_ = nullptr;
+    bool has_profile_row_ = false; ///< one row stands for all of the statement in hand
     ExprMap steps_; ///< for the variables of loops over aligned buffers: the first value, plus any number of steps
 };
 

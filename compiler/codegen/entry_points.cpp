@@ -61,28 +61,40 @@ public:
         : unit_(unit), module_(unit.module), pipeline_(unit.lowered.pipeline), b_(module_.getContext()),
           pointer_(b_.getPtrTy()) {}
 
-    void emit(Constant* kernels) {
-        llvm::Function* call = function(".call", b_.getInt32Ty(), {pointer_, pointer_});
+    /// The hls_pipeline_t.
+    Constant* emit_table(Constant* kernels, llvm::Function* call) {
         const size_t kernels_before = unit_.kernels.names().size();
-        llvm::Function* body = emit_body(unit_.lowered);
+        std::vector<llvm::Function*> bodies{emit_body(unit_.lowered)};
+        for (const Lowered& variant : unit_.lowered.variants) bodies.push_back(emit_body(variant));
+        if (unit_.lowered.target.profiles) wrap_in_profiles(bodies);
         Constants variants;
         for (const Lowered& variant : unit_.lowered.variants)
-            variants.push_back(record({describe_plans(variant), emit_body(variant)}));
+            variants.push_back(record({describe_plans(variant), bodies[variants.size() + 1]}));
         const bool launches = unit_.kernels.names().size() > kernels_before;
         Constant* metadata =
             record({text_of(module_, pipeline_.name),
                     text_of(module_, unit_.lowered.target.device == Device::Cuda ? "cuda" : "cpu"),
                     b_.getInt32(static_cast<uint32_t>(pipeline_.parameters.size())), describe_arguments(), call});
-        Constant* table =
-            table_of(module_, record({b_.getInt32(HLS_ABI_VERSION), metadata, describe_plans(unit_.lowered),
-                                      launches ? kernels : null_pointer(module_), emit_check(), emit_regions(), body,
-                                      b_.getInt64(variants.size()), array_of(module_, variants)}));
+        return table_of(module_, record({b_.getInt32(HLS_ABI_VERSION), metadata, describe_plans(unit_.lowered),
+                                         launches ? kernels : null_pointer(module_), emit_check(), emit_regions(),
+                                         bodies[0], b_.getInt64(variants.size()), array_of(module_, variants)}));
+    }
 
+    llvm::Function* declare_call() { return function(".call", b_.getInt32Ty(), {pointer_, pointer_}); }
+
+    /// `table` is the form that runs anywhere, and `alternatives` is null if there is no other.
+    void emit_entry_points(llvm::Function* call, Constant* table, Constant* alternatives) {
+        const auto best = [&](Value* context) -> Value* {
+            if (alternatives == nullptr) return table;
+            return b_.CreateCall(module_.getOrInsertFunction("hls_pipeline_choose", pointer_, pointer_, pointer_),
+                                 {context, alternatives});
+        };
         begin(call);
-        b_.CreateRet(b_.CreateCall(runtime_entry("hls_pipeline_run"), {call->getArg(0), table, call->getArg(1)}));
-        emit_entry_point("", "hls_pipeline_run", table);
-        emit_entry_point("_with", "hls_pipeline_run", table);
-        emit_entry_point("_bounds", "hls_pipeline_bounds", table);
+        b_.CreateRet(b_.CreateCall(runtime_entry("hls_pipeline_run"),
+                                   {call->getArg(0), best(call->getArg(0)), call->getArg(1)}));
+        emit_entry_point("", "hls_pipeline_run", best);
+        emit_entry_point("_with", "hls_pipeline_run", best);
+        emit_entry_point("_bounds", "hls_pipeline_bounds", [&](Value*) { return table; });
         begin(function("_metadata", pointer_, {}));
         b_.CreateRet(b_.CreateConstGEP1_64(b_.getInt8Ty(), table, offsetof(hls_pipeline_t, metadata)));
     }
@@ -105,7 +117,8 @@ private:
         return module_.getOrInsertFunction(name, b_.getInt32Ty(), pointer_, pointer_, pointer_);
     }
 
-    void emit_entry_point(const std::string& suffix, const char* runtime_function, Constant* table) {
+    void emit_entry_point(const std::string& suffix, const char* runtime_function,
+                          const std::function<Value*(Value*)>& table) {
         const unsigned first = suffix == "_with" ? 1 : 0;
         std::vector<llvm::Type*> types(first, pointer_);
         for (const Parameter& parameter : pipeline_.parameters)
@@ -120,7 +133,7 @@ private:
             b_.CreateStore(argument, b_.CreateConstGEP1_64(pointer_, arguments, i));
         }
         Value* context = first == 1 ? static_cast<Value*>(entry->getArg(0)) : null_pointer(module_);
-        b_.CreateRet(b_.CreateCall(runtime_entry(runtime_function), {context, table, arguments}));
+        b_.CreateRet(b_.CreateCall(runtime_entry(runtime_function), {context, table(context), arguments}));
     }
 
     Constant* describe_arguments() {
@@ -129,11 +142,11 @@ private:
             Constants names;
             for (const Dimension& dimension : parameter.dimensions) names.push_back(text_of(module_, dimension.name));
             const Expr preset = parameter.default_value;
-            arguments.push_back(record(
-                {text_of(module_, parameter.name), b_.getInt32(static_cast<uint32_t>(parameter.kind)),
-                 record({b_.getInt8(type_code(parameter.type)), b_.getInt8(parameter.type.bits), b_.getInt16(1)}),
-                 b_.getInt32(static_cast<uint32_t>(names.size())), array_of(module_, names),
-                 preset ? table_of(module_, b_.getInt64(storage_bits(preset))) : null_pointer(module_)}));
+            arguments.push_back(
+                record({text_of(module_, parameter.name), b_.getInt32(static_cast<uint32_t>(parameter.kind)),
+                        runtime_type(b_.getContext(), parameter.type), b_.getInt32(static_cast<uint32_t>(names.size())),
+                        array_of(module_, names),
+                        preset ? table_of(module_, b_.getInt64(storage_bits(preset))) : null_pointer(module_)}));
         }
         return array_of(module_, arguments);
     }
@@ -265,7 +278,7 @@ private:
     llvm::Function* emit_body(const Lowered& lowered) {
         static_assert(offsetof(hls_view_t, storage) == 0);
         llvm::Function* body = function(".body", b_.getInt32Ty(), {pointer_, pointer_});
-        Unit unit{lowered, unit_.module, unit_.kernels};
+        Unit unit{lowered, unit_.module, unit_.kernels, unit_.lines, lowered.target.profiles ? &profile_ : nullptr};
         Emitter emitter(unit, body, body->getArg(0));
         const std::vector<Value*> arguments = bind_parameters(emitter, body->getArg(1));
         for (BufferId id = 0; id < arguments.size(); ++id) {
@@ -281,7 +294,23 @@ private:
         return body;
     }
 
+    void wrap_in_profiles(std::span<llvm::Function*> bodies) {
+        Constants rows;
+        for (const auto& [name, local_bytes] : profile_.all)
+            rows.push_back(record({text_of(module_, name), b_.getInt64(local_bytes)}));
+        Constant* table = table_of(module_, record({b_.getInt64(rows.size()), array_of(module_, rows)}));
+        const llvm::FunctionCallee run =
+            module_.getOrInsertFunction("hls_profile_run", b_.getInt32Ty(), pointer_, pointer_, pointer_, pointer_);
+        for (llvm::Function*& body : bodies) {
+            llvm::Function* wrapper = function(".profiled", b_.getInt32Ty(), {pointer_, pointer_});
+            begin(wrapper);
+            b_.CreateRet(
+                b_.CreateCall(run, {wrapper->getArg(0), table, std::exchange(body, wrapper), wrapper->getArg(1)}));
+        }
+    }
+
     Unit& unit_;
+    ProfileRows profile_;
     llvm::Module& module_;
     const Pipeline& pipeline_;
     Builder b_;
@@ -290,7 +319,29 @@ private:
 
 } // namespace
 
-void emit_algorithm(Unit& unit, llvm::Constant* kernels) { AlgorithmEmitter(unit).emit(kernels); }
+llvm::Constant* runtime_type(llvm::LLVMContext& context, Type type) {
+    Builder b(context);
+    return record({b.getInt8(type_code(type)), b.getInt8(type.bits), b.getInt16(1)});
+}
+
+void emit_algorithm(std::span<Form> forms) {
+    AlgorithmEmitter plainest(forms[0].unit);
+    llvm::Module& module = forms[0].unit.module;
+    const Target& least = forms[0].unit.lowered.target;
+    llvm::Function* call = plainest.declare_call();
+    Builder b(module.getContext());
+    Constants alternatives;
+    for (auto& [unit, kernels] : forms) {
+        const Target& target = unit.lowered.target;
+        const bool is_wider = target.processor != least.processor;
+        Constant* table = AlgorithmEmitter(unit).emit_table(kernels, call);
+        const int capability = target.compute_capability > least.compute_capability ? target.compute_capability : 0;
+        alternatives.insert(alternatives.begin(),
+                            record({b.getInt32(is_wider ? 4 : 0), b.getInt32(capability), table}));
+    }
+    plainest.emit_entry_points(call, alternatives.back()->getAggregateElement(2),
+                               forms.size() > 1 ? array_of(module, alternatives) : nullptr);
+}
 
 llvm::GlobalVariable* declare_kernel_table(llvm::Module& module) {
     Constant* null = null_pointer(module);

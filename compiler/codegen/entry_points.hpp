@@ -5,8 +5,14 @@
 
 namespace hlsc {
 
-/// Emits the algorithm's functions and tables, and its four entry points. `kernels` is the object's hls_module_t.
-void emit_algorithm(Unit& unit, llvm::Constant* kernels);
+/// An algorithm as it was lowered for one processor and GPU.
+struct Form {
+    Unit unit;
+    llvm::Constant* kernels; ///< the hls_module_t for that GPU
+};
+
+/// Emits each form's functions and tables, and the four entry points, which take the last form that can run.
+void emit_algorithm(std::span<Form> forms);
 
 /// An hls_module_t, to be filled in by `define_kernel_table` once every kernel has been emitted.
 llvm::GlobalVariable* declare_kernel_table(llvm::Module& module);

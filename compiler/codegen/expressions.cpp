@@ -35,7 +35,14 @@ Emitter::Scope::~Scope() {
 
 Emitter::Emitter(Unit& unit, llvm::Function* function, Value* call)
     : unit_(unit), function_(function), call_(call),
-      b_(llvm::BasicBlock::Create(function->getContext(), "entry", function)) {}
+      b_(llvm::BasicBlock::Create(function->getContext(), "entry", function)) {
+    const Target& target = unit.lowered.target;
+    if (call != nullptr && target.processor == "x86-64-v4")
+        function->addFnAttr("target-cpu", target.processor); // its object may hold others
+    if (unit.lines == nullptr) return;
+    unit.lines->add_function(function, unit.lowered.pipeline.span);
+    if (call != nullptr) b_.SetCurrentDebugLocation(unit.lines->location(function, unit.lowered.pipeline.span));
+}
 
 llvm::BasicBlock* Emitter::new_block(const char* name) {
     return llvm::BasicBlock::Create(b_.getContext(), name, function_);
@@ -109,6 +116,7 @@ Value* Emitter::compute(Expr e) {
     ensure(e->op != Op::Var, "a variable has a value where it is used");
     if (e->op == Op::Load) return load(e);
     if (e->op == Op::Fetch) return fetch(e);
+    if (e->op == Op::Trace) return trace(e);
     if ((e->op == Op::Select || e->op == Op::Choose) && e[1]->op == Op::Seldom) {
         Value* condition = value(e[0]);
         Value* usual = value(e[2]);

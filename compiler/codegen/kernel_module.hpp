@@ -1,19 +1,11 @@
 // The kernels of one object, which become one PTX module.
 #pragma once
 
-#include "support/source.hpp"
-
-#include <llvm/IR/DebugLoc.h>
-#include <map>
-#include <memory>
+#include "codegen/line_table.hpp"
 
 namespace llvm {
-class DIBuilder;
-class DIFile;
-class Function;
 class FunctionType;
 class GlobalVariable;
-class Module;
 } // namespace llvm
 
 namespace hlsc {
@@ -23,10 +15,7 @@ constexpr unsigned global_space = 1, shared_space = 3;
 
 class KernelModule {
 public:
-    KernelModule(llvm::Module& module, const Sources& sources);
-    KernelModule(const KernelModule&) = delete;
-    KernelModule& operator=(const KernelModule&) = delete;
-    ~KernelModule();
+    KernelModule(llvm::Module& module, const Sources& sources) : module_(module), lines_(module, sources) {}
 
     llvm::Module& module() { return module_; }
     /// By the kernels' numbers.
@@ -34,19 +23,14 @@ public:
 
     /// Adds the next kernel, with no body yet.
     llvm::Function* add_kernel(const std::string& func_name, llvm::FunctionType* type, int64_t threads);
-    /// What becomes a `.loc` line, by which the simulator and profilers point at the source.
-    llvm::DebugLoc location(llvm::Function* kernel, Span span);
+    LineTable& lines() { return lines_; }
     /// Its size is hidden from LLVM, which would otherwise load from it speculatively, until `size_shared_memory`.
     llvm::GlobalVariable* add_shared_memory(int64_t bytes);
     void size_shared_memory();
-    void finish();
 
 private:
-    llvm::DIFile* file(uint32_t number);
-
     llvm::Module& module_;
-    const Sources& sources_;
-    std::unique_ptr<llvm::DIBuilder> debug_;
+    LineTable lines_;
     std::vector<std::string> names_;
     std::vector<int64_t> shared_bytes_;
 };

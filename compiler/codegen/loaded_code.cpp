@@ -28,6 +28,12 @@ public:
             {"hls_storage_release", address(hls_storage_release)},
             {"hls_launch", address(hls_launch)},
             {"hls_texture", address(hls_texture)},
+            {"hls_profile_run", address(hls_profile_run)},
+            {"hls_profile_parallel_for", address(hls_profile_parallel_for)},
+            {"hls_profile_position", address(hls_profile_position)},
+            {"hls_profile_memory", address(hls_profile_memory)},
+            {"hls_profile_wait", address(hls_profile_wait)},
+            {"hls_trace", address(hls_trace)},
         };
         const auto found = runtime.find(name);
         return found != runtime.end() ? found->second : getSymbolAddressInProcess(name);

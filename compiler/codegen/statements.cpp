@@ -112,7 +112,7 @@ void Emitter::emit(const Stmt& stmt) {
 
 void Emitter::emit(const Block& block) {
     const bool is_long = has_many_stages(block);
-    for (const Stmt& stmt : block) is_long ? emit_stage(stmt) : emit(stmt);
+    for (const Stmt& stmt : block) emit_profiled(stmt, [&] { is_long ? emit_stage(stmt) : emit(stmt); });
 }
 
 void Emitter::emit_if(Value* condition, const std::function<void()>& body) {
@@ -148,7 +148,7 @@ void Emitter::emit_either(Value* condition, const Block& then, const Block& othe
 }
 
 void Emitter::emit(const Store& statement) {
-    if (call_ == nullptr) b_.SetCurrentDebugLocation(unit_.kernels.location(function_, statement.span));
+    if (unit_.lines != nullptr) b_.SetCurrentDebugLocation(unit_.lines->location(function_, statement.span));
     if (statement.width > 1 || statement.is_async) return emit_copy(statement);
     std::vector<Value*> values;
     for (const Expr e : statement.values) values.push_back(value(e));
@@ -375,6 +375,7 @@ void Emitter::emit(const Allocate& allocate) {
                              }});
         break;
     }
+    profile_memory(allocate, bytes);
     views_[allocate.buffer] = std::move(view);
     forget_loads();
 }

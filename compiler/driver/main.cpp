@@ -99,12 +99,23 @@ ExitStatus execute(Options options) {
         check_externs_are_in_libm(compilation);
     std::fputs(render(compilation.diagnostics, compilation.sources).c_str(), stderr);
     if (compilation.diagnostics.error_count() > 0) return Failure;
+    std::deque<Compilation> others;
+    for (const Target& target : options.better_targets) {
+        options.elaborate.target = target;
+        const Compilation& other =
+            others.emplace_back(SourceFile{options.file, compilation.sources[0].text}, options.elaborate);
+        if (other.diagnostics.error_count() == 0) continue;
+        std::fputs(render(other.diagnostics, other.sources).c_str(), stderr);
+        fail("that is in the code for {}",
+             target.device == Device::Cuda ? fmt::format("{} and sm_{}", target.processor, target.compute_capability)
+                                           : target.processor);
+    }
     if (options.command == Command::Check) return Success;
     if (compilation.algorithms.empty()) fail("{} has no algorithm to compile", options.file);
 
     if (options.command == Command::Verify) return verify_all(compilation, options);
     if (options.command == Command::Compile) {
-        emit(compilation, options.emit);
+        emit(compilation, others, options.emit);
         return Success;
     }
     if (options.command == Command::Explain) {

@@ -25,7 +25,7 @@ constexpr CommandSyntax commands[] = {
     {"explain", "FILE.hls [NAME=VALUE...]", "print the loops, where each func is kept and why, and what kernels use"},
 };
 
-constexpr std::string_view reserved_words[] = {"tune", "fmt", "lsp", "profile", "html", "budget"};
+constexpr std::string_view reserved_words[] = {"tune", "fmt", "lsp", "html", "budget"};
 
 struct OptionSyntax {
     const char* name;
@@ -37,7 +37,7 @@ struct OptionSyntax {
 
 constexpr OptionSyntax option_table[] = {
     {"target", "cpu|cuda", "", false, "default cpu; compiling for cuda needs no GPU and no driver"},
-    {"arch", "NAME", "", false, "the host processor: native (the default), x86-64-v3, x86-64-v4 or aarch64"},
+    {"arch", "NAME", "", false, "the host: native (the default), x86-64-v3, x86-64-v4, both of those, or aarch64"},
     {"gpu", "sm_80,...", "", false, "the GPUs to run on; by default all from sm_75 up"},
     {"schedule", "LABEL", "", false, "a labelled schedule; auto ignores the written ones; reference interprets (run)"},
     {"exact", "", "", false, "ignore approx"},
@@ -46,6 +46,9 @@ constexpr OptionSyntax option_table[] = {
     {"I", "DIR", "", true, "look for imports in DIR too"},
     {"o", "DIR", "compile", false, "where to write; by default the current folder"},
     {"emit", "LIST", "compile", true, "of obj header shared asm llvm ptx loops schedule deps"},
+    {"g", "", "compile", false, "add a table of source lines, for gdb and perf"},
+    {"profile", "", "compile, bench", false, "measure each func's time and memory"},
+    {"trace", "", "compile, run", false, "report each load and store"},
     {"region", "NAME=RANGES", "run, verify, bench, explain", true, "a buffer's region: dst=0..640,-8..472"},
     {"dump", "FUNC=FILE", "run", true, "also save an intermediate func"},
     {"simulate", "", "run, verify, explain", false, "run cuda code on the PTX simulator"},
@@ -174,29 +177,46 @@ std::vector<Assignment> assignments(const std::vector<std::string>& words, std::
     return result;
 }
 
-/// The driver compiles PTX for any GPU at least as new as the one that it names, so the oldest decides.
-int oldest_gpu(const std::vector<std::string>& requested) {
+/// The driver compiles PTX for any GPU at least as new as the one that it names. So only the oldest needs code of its
+/// own, and the oldest that has asynchronous copies.
+std::set<int> gpus_to_compile_for(const std::vector<std::string>& requested) {
     std::vector<std::string> names;
     for (const int gpu : gpus) names.push_back(fmt::format("sm_{}", gpu));
-    for (const std::string& name : requested)
-        if (std::ranges::count(names, name) == 0) fail_usage("unknown GPU '{}'{}", name, suggestion("", names));
-    return gpus[std::ranges::find_first_of(names, requested) - names.begin()];
+    std::set<int> all;
+    for (const std::string& name : requested) {
+        const auto found = std::ranges::find(names, name);
+        if (found == names.end()) fail_usage("unknown GPU '{}'{}", name, suggestion("", names));
+        all.insert(gpus[found - names.begin()]);
+    }
+    const auto newer = all.lower_bound(first_with_async_copies);
+    return {*all.begin(), newer == all.end() ? *all.begin() : *newer};
 }
 
-Target parse_target(const Words& words) {
+/// The plainest comes first, and the best last.
+std::vector<Target> parse_targets(const Words& words) {
     const std::string device = words.one("target", "cpu");
     if (device != "cpu" && device != "cuda") fail_usage("unknown target '{}'; the choices are cpu, cuda", device);
     for (const char* option : {"gpu", "simulate"})
         if (device == "cpu" && words.has(option)) fail_usage("-{} needs -target cuda", option);
+    if (device == "cuda" && words.has("trace")) fail_usage("-trace needs -target cpu, which computes the same values");
 
-    const std::string arch = words.one("arch", "native");
-    constexpr const char* choices = "native, x86-64-v3, x86-64-v4, aarch64";
-    if (arch.find(',') != std::string::npos)
-        fail_usage("'-arch {}' is not available in this release; give one of {}", arch, choices);
-    std::optional<Target> target = find_target(device == "cuda" ? Device::Cuda : Device::Cpu, arch);
-    if (!target) fail_usage("unknown processor '{}'; the choices are {}", arch, choices);
-    if (words.has("gpu")) target->compute_capability = oldest_gpu(split_lists(words.all("gpu")));
-    return *target;
+    const std::vector<std::string> listed = split_lists({words.one("arch", "native")});
+    const std::set<std::string> processors(listed.begin(), listed.end());
+    std::vector<Target> targets;
+    for (const int gpu : gpus_to_compile_for(split_lists({words.one("gpu", "sm_75")})))
+        for (const std::string& arch : processors) {
+            std::optional<Target> target = find_target(device == "cuda" ? Device::Cuda : Device::Cpu, arch);
+            if (!target)
+                fail_usage("unknown processor '{}'; the choices are native, x86-64-v3, x86-64-v4, aarch64", arch);
+            if (processors.size() > 1 && !arch.starts_with("x86-64-"))
+                fail_usage("one object cannot choose {} at run time; list only x86-64-v3 and x86-64-v4", arch);
+            target->compute_capability = gpu;
+            target->profiles = words.has("profile");
+            target->traces = words.has("trace");
+            target->has_line_table = words.has("g");
+            targets.push_back(*target);
+        }
+    return targets;
 }
 
 VerifyOptions parse_verify(const Words& words) {
@@ -237,7 +257,14 @@ Options parse_options(std::vector<std::string> command_line) {
     options.simulate = words.has("simulate");
     options.json = words.has("json");
     if (options.reference && options.command != Command::Run) fail_usage("-schedule reference applies only to run");
-    options.elaborate = {.target = parse_target(words),
+    std::vector<Target> targets = parse_targets(words);
+    if (options.reference && words.has("trace"))
+        fail_usage("-trace follows compiled code, so it cannot go with -schedule reference");
+    if (options.command == Command::Compile || options.command == Command::Check)
+        options.better_targets.assign(targets.begin() + 1, targets.end());
+    else if (targets.size() > 1 && targets[1].processor != targets[0].processor && runs_here(targets[1]))
+        targets[0] = targets[1];
+    options.elaborate = {.target = targets[0],
                          .algorithm = words.one("algorithm"),
                          .schedule = options.reference ? "auto" : words.one("schedule"),
                          .exact = words.has("exact"),

@@ -15,7 +15,8 @@ struct Options {
     Command command = Command::Compile;
     std::string file;
     ElaborateOptions elaborate;
-    bool reference = false; ///< `-schedule reference`
+    std::vector<Target> better_targets; ///< the rest of the `-arch` and `-gpu` lists, the best last
+    bool reference = false;             ///< `-schedule reference`
     bool simulate = false;
     bool json = false;
     EmitRequest emit;

@@ -58,8 +58,8 @@ struct Graph::Storage {
         node->args = keep(key.args);
         node->coefficients = keep(key.coefficients);
         node->id = static_cast<uint32_t>(nodes.size()) + 1;
-        node->reads = key.op == Op::Call || key.op == Op::Load || key.op == Op::Fetch || key.op == Op::Extern ||
-                      key.op == Op::Fold;
+        node->reads = key.op == Op::Call || key.op == Op::Load || key.op == Op::Fetch || key.op == Op::Trace ||
+                      key.op == Op::Extern || key.op == Op::Fold;
         if (key.op == Op::Var) node->variable_hashes = uint64_t{1} << (key.payload % 64);
         for (const Expr arg : key.args) {
             node->reads |= arg->reads;

@@ -42,6 +42,7 @@ enum class Op : uint8_t {
     Sum,         ///< index type only, in place of Add, Sub and Neg: payload + coefficients[i] * args[i]
     Load,        ///< (coordinates...): an element of lowered buffer number `payload`, or a wider word that starts at it
     Fetch,       ///< (a u64 handle, f32 x, f32 y): a texel, or with payload 1 the texture units' blend of four
+    Trace,       ///< (value, coordinates...): the value, once the access is reported. See TracedAccess.
 };
 // clang-format on
 
@@ -144,6 +145,17 @@ struct Callee {
     int64_t payload() const { return int64_t{element} << 32 | func; }
     static Callee of(Expr call) {
         return {static_cast<FuncId>(call->payload), static_cast<uint32_t>(call->payload >> 32)};
+    }
+};
+
+/// The payload of a Trace.
+struct TracedAccess {
+    Callee callee;
+    bool is_store;
+    int64_t payload() const { return Callee{callee.func, 2 * callee.element + (is_store ? 1 : 0)}.payload(); }
+    static TracedAccess of(Expr trace) {
+        const auto [func, doubled] = Callee::of(trace);
+        return {{func, doubled / 2}, doubled % 2 == 1};
     }
 };
 

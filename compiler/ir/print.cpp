@@ -49,6 +49,7 @@ Spelling spelling_of(Expr e) {
     case Op::Min: return {"min", function};
     case Op::Max: return {"max", function};
     case Op::Fma: return {"fma", function};
+    case Op::Trace: return {TracedAccess::of(e).is_store ? "trace_store" : "trace_load", function};
     case Op::Fetch: return {e->payload != 0 ? "filter" : "fetch", function};
     case Op::Select: return {"select", function};
     default: return {"", function};

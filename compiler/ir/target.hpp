@@ -8,6 +8,9 @@ namespace hlsc {
 enum class Device : uint8_t { Cpu, Cuda };
 enum class Architecture : uint8_t { X86, AArch64 };
 
+/// The compute capability from which a GPU has `cp.async`.
+constexpr int first_with_async_copies = 80;
+
 struct Target {
     Device device = Device::Cpu;
     std::string processor = "x86-64-v3";           ///< the host processor, as LLVM names it
@@ -15,6 +18,9 @@ struct Target {
     int vector_bytes = 32;                         ///< of the host processor
     int compute_capability = 75;                   ///< the oldest GPU that the kernels must run on
     Architecture architecture = Architecture::X86; ///< of the host
+
+    bool profiles = false, traces = false; ///< `-profile` and `-trace`
+    bool has_line_table = false;           ///< `-g`
 
     /// Whether the host has masked loads and stores of adjacent elements, and of scattered ones.
     bool masks_runs_of(Type type) const { return vector_bytes == 64 || (vector_bytes == 32 && type.bytes() >= 4); }

@@ -61,6 +61,7 @@ bool is_well_typed(Expr e) {
     }
     case Op::Result: return count == 1 && e[0]->op == Op::Fold;
     case Op::Fetch: return count == 3 && e[0]->type == types::u64 && all_have(e->args.subspan(1), types::f32);
+    case Op::Trace: return count >= 1 && e[0]->type == e->type && all_have(e->args.subspan(1), types::index);
     case Op::Sum:
     case Op::Load: return all_have(e->args, types::index);
     }

@@ -11,7 +11,6 @@
 namespace hlsc {
 namespace {
 
-constexpr int first_with_async_copies = 80;
 constexpr int64_t narrowest_async_bytes = 4;
 constexpr int64_t longest_fragment = 32, largest_fixed_tile = 1 << 20;
 

@@ -20,8 +20,17 @@ Rewriter LoopBuilder::loads() const {
     return Rewriter([this](Expr e, Rewriter& self) {
         if (e->op != Op::Call) return Expr();
         const Layout& layout = layouts.at(Callee::of(e).func);
-        return e->graph->make(Op::Load, e->type, layout.locate(self(e->args)), layout.buffers[Callee::of(e).element]);
+        const std::vector<Expr> point = self(e->args);
+        return traced({Callee::of(e), false},
+                      e->graph->make(Op::Load, e->type, layout.locate(point), layout.buffers[Callee::of(e).element]),
+                      point);
     });
+}
+
+Expr LoopBuilder::traced(TracedAccess access, Expr value, std::vector<Expr> point) const {
+    if (!lowered.target.traces) return value;
+    point.insert(point.begin(), value);
+    return value->graph->make(Op::Trace, value->type, point, access.payload());
 }
 
 Block LoopBuilder::compute(const Contents& contents, const Regions& regions, Context context,

@@ -26,6 +26,8 @@ struct LoopBuilder {
 
     /// Makes loads of the calls in what it rewrites.
     Rewriter loads() const;
+    /// `value`, which under `-trace` also reports that it is loaded or stored at `point`.
+    Expr traced(TracedAccess access, Expr value, std::vector<Expr> point) const;
 
     /// The funcs that are placed in a loop, followed by `rest`. It allocates those that are not `allocated_outside`.
     Block compute(const Contents& contents, const Regions& regions, Context context,

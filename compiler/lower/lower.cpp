@@ -14,7 +14,7 @@ bool run_passes(Lowered& lowered, const Schedule& schedule, Diagnostics& diagnos
     simplify_indices(lowered, schedule);
     gather_merges(lowered);
     use_textures(lowered, schedule, diagnostics);
-    find_overruns(lowered);
+    if (!lowered.target.traces) find_overruns(lowered); // their points are not real
     partition_loops(lowered);
     overrun_edges(lowered);
     number_lanes(lowered);

@@ -284,8 +284,8 @@ Block NestLowering::store(Context context) {
     if (context.runner != Runner::Host && !check_no_extern(definition_, name_, builder_.diagnostics)) return {};
     Rewriter rewriter = builder_.loads();
     bind_roots(rewriter);
-    for (const auto& [entry, load] : builder_.tables.loads_for(id_, nest_.definition, definition_, builder_.schedule,
-                                                               context.runner != Runner::Host))
+    for (const auto& [entry, load] : builder_.tables.loads_for(id_, nest_.definition, builder_.stored[id_],
+                                                               builder_.schedule, context.runner != Runner::Host))
         rewriter.bind(entry, rewriter(load));
     const Layout& layout = builder_.layouts.at(id_);
     Store store{layout.buffers, layout.locate(rewriter(definition_.coordinates)), {}, definition_.origin.span};
@@ -301,6 +301,9 @@ Block NestLowering::store(Context context) {
     else
         store.values = rewriter(definition_.values);
     if (store.buffers.empty()) return {};
+    for (size_t i = 0; i < store.values.size(); ++i)
+        store.values[i] = builder_.traced({{id_, store.buffers[i] - layout.buffers[0]}, true}, store.values[i],
+                                          rewriter(definition_.coordinates));
     return guarded(rewriter(in_range_), guarded(rewriter(where_), block_of({std::move(store)}), true), true);
 }
 

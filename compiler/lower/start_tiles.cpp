@@ -62,7 +62,9 @@ std::optional<Tile> start_tile(LoopBuilder& builder, FuncId id, const Box& box, 
         loads.bind(variable, tile.copy.coordinates.emplace_back(
                                  graph.variable(graph.name(variable), types::index, variable->limits)));
     }
-    tile.copy.values = loads(definition.values);
+    for (const Expr value : loads(definition.values))
+        tile.copy.values.push_back(
+            builder.traced({{id, static_cast<uint32_t>(tile.copy.values.size())}, true}, value, tile.copy.coordinates));
     builder.layouts[id] = plain_layout(func, tile.copy.buffers);
 
     // What all the threads need will be found from one thread's box, and may come out too large.

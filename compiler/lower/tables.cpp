@@ -16,7 +16,7 @@ constexpr int64_t host_saving = 2, device_saving = 4;
 constexpr int64_t least_saving = 5;
 /// With fewer uses of each entry, filling a table is most of the work.
 constexpr int64_t least_reuse = 8;
-constexpr int64_t largest_fixed_length = 1 << 16;
+constexpr int64_t largest_fixed_length = 1 << 16, sparsest_use = 4;
 
 /// Finds the one variable that each expression depends on, of those that change within a definition.
 class SoleVariables {
@@ -72,41 +72,35 @@ std::vector<Expr> entries_for(std::span<const Expr> roots, Expr variable, SoleVa
     return entries;
 }
 
-/// Whether a range is of the order of a caller's buffer. Any other may be vast, though few of its points are computed.
-bool is_modest(const Interval& range, const Pipeline& pipeline) {
-    ExprSet buffer_bounds;
-    for (const Parameter& parameter : pipeline.parameters)
-        for (const Dimension& dimension : parameter.dimensions) buffer_bounds.insert({dimension.min, dimension.extent});
-    bool is_known = true;
-    visit({{range.min, range.max}}, [&](Expr e) {
-        const auto is_large = [](int64_t factor) { return std::abs(factor) > least_reuse; };
-        is_known &= e->op == Op::Var ? buffer_bounds.contains(e)
-                                     : e->op != Op::Mul && std::ranges::none_of(e->coefficients, is_large);
-        return is_known &= !e->type.is_float();
-    });
-    // Two origins may be any distance apart.
-    const auto is_origin = [&](const Parameter& parameter) {
-        return std::ranges::any_of(parameter.dimensions, [&](const Dimension& dimension) {
-            return depends_on(range.extent(), dimension.min);
-        });
-    };
-    return is_known && std::ranges::count_if(pipeline.parameters, is_origin) <= 1 &&
-           -Prover().upper_bound(-range.extent()) <= largest_fixed_length;
+/// Whether a range is of the order of the caller's buffers. Any other may be vast, though few of its points are
+/// computed.
+bool is_modest(const Interval& range, const Lowered& lowered) {
+    Expr limit = lowered.graph().index(largest_fixed_length);
+    for (const Parameter& parameter : lowered.pipeline.parameters)
+        for (const Dimension& dimension : parameter.dimensions)
+            limit = limit + lowered.bounds.variables->index_of(dimension.extent) * sparsest_use;
+    return Prover().proves_at_most(range.extent(), limit);
 }
 
-bool reads_texture(std::span<const Expr> roots, const Schedule& schedule) {
-    return std::ranges::any_of(
-        accesses_in(roots), [&](Expr call) { return schedule.of[Callee::of(call).func].storage.texture != nullptr; });
+/// Whether the texture units may do the weighing, which they must then see.
+bool may_filter(std::span<const Expr> roots, const Schedule& schedule) {
+    bool is_approx = false, reads_texture = false;
+    visit(roots, [&](Expr e) {
+        is_approx |= e->approx;
+        reads_texture |= e->op == Op::Call && schedule.of[Callee::of(e).func].storage.texture != nullptr;
+        return e->reads;
+    });
+    return is_approx && reads_texture;
 }
 
 } // namespace
 
-const Tables::Loads& Tables::loads_for(FuncId id, size_t definition, const Definition& inlined,
-                                       const Schedule& schedule, bool on_device) {
+const Tables::Loads& Tables::loads_for(FuncId id, size_t definition, const StoredFunc& stored, const Schedule& schedule,
+                                       bool on_device) {
     const auto [entry, is_new] = loads_.try_emplace({id, definition, on_device});
+    const Definition& inlined = stored.definitions[definition];
     const std::vector<Expr> roots = inlined.expressions();
-    // The texture units weigh for themselves.
-    if (!is_new || (on_device && reads_texture(roots, schedule))) return entry->second;
+    if (!is_new || (on_device && may_filter(roots, schedule))) return entry->second;
 
     const Func& func = schedule.funcs[id];
     const Box& box = lowered_.bounds.boxes[id];
@@ -125,8 +119,9 @@ const Tables::Loads& Tables::loads_for(FuncId id, size_t definition, const Defin
         for (const LoopVariable& other : loops)
             if (&other != &loop) reuse = reuse * exactly(largest_value_of(range_of(other).extent()));
         const Interval range = range_of(loop);
-        if (reuse.max < least_reuse || !((is_at_root && loop.dimension) || is_modest(range, lowered_.pipeline)))
-            continue;
+        const bool is_all_computed =
+            is_at_root && loop.dimension && stored.points[*loop.dimension].stride <= sparsest_use;
+        if (reuse.max < least_reuse || !(is_all_computed || is_modest(range, lowered_))) continue;
         add(fmt::format("{}.by_{}", definition_name(func, definition), loop.name), loop.variable,
             {both(box.needed, range.is_not_empty()), {range}}, entries, on_device, inlined.origin.span, entry->second);
     }

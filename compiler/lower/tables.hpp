@@ -2,6 +2,7 @@
 // done once for each step of that loop, before everything else. The definition then reads the results from tables.
 #pragma once
 
+#include "lower/inline.hpp"
 #include "lower/lowered.hpp"
 
 namespace hlsc {
@@ -12,8 +13,8 @@ public:
 
     explicit Tables(Lowered& lowered) : lowered_(lowered) {}
 
-    /// What to replace in a definition's expressions, and the load for each. `inlined` has its callees inlined.
-    const Loads& loads_for(FuncId func, size_t definition, const Definition& inlined, const Schedule& schedule,
+    /// What to replace in a definition's expressions, and the load for each.
+    const Loads& loads_for(FuncId func, size_t definition, const StoredFunc& stored, const Schedule& schedule,
                            bool on_device);
 
     /// Allocates and fills all that were asked for.

@@ -102,6 +102,15 @@ private:
     Expr real(double value) const { return graph_.real(types::f32, value); }
     static Expr to_real(Expr index) { return build(Op::Cast, types::f32, {index}); }
     static Expr sum(Expr a, Expr b) { return build(Op::Add, types::f32, {a, b}); }
+    Expr reciprocal(Expr a) const { return build(Op::Div, types::f32, {real(1), a}); }
+    /// Exact, but perhaps one period off.
+    Expr remainder(Expr a, Expr period) const {
+        const Expr periods = build(Op::Floor, types::f32, {build(Op::Mul, types::f32, {a, reciprocal(period)})});
+        return build(Op::Fma, types::f32, {periods, build(Op::Neg, types::f32, {period}), a});
+    }
+    static bool is_periodic(std::optional<Outside> outside) {
+        return outside == Outside::Wrap || outside == Outside::Mirror;
+    }
     static bool is_approx(Expr e) { return e->op != Op::Fma || (e->approx && is_approx(e[2]) && is_approx(e[0][0])); }
 
     Expr fetch_for(Expr e) {
@@ -132,7 +141,7 @@ private:
         Expr& is_usable = texture.window.needed;
         for (size_t d = 0; d < window.size(); ++d) {
             const auto& [position, low, high, fraction] = texels.coordinates[d];
-            if (low && (texels.outside == Outside::Wrap || texels.outside == Outside::Mirror))
+            if (low && is_periodic(texels.outside))
                 is_usable = both(is_usable, both(at_most(window[d].min, low), at_most(high, window[d].max)));
             window[d] = {low ? max(low, window[d].min) : window[d].min,
                          high ? min(high, window[d].max) : window[d].max};
@@ -153,19 +162,25 @@ private:
             count = count * texture.window.dims[d].extent();
         }
         const Expr fraction = dimensions.empty() ? Expr() : texels.coordinates[dimensions[0]].fraction;
+        // Far from the texture, an f32 has too few bits for a fraction. So whole periods are taken off first.
+        const bool repeats =
+            !dimensions.empty() && texels.coordinates[dimensions[0]].low && is_periodic(texture.outside);
+        const Expr period = texture.outside == Outside::Mirror ? count * 2 : count;
         const Expr moving = fraction ? matcher_.moving_part(number) : Expr();
         Expr position;
         if (const Expr whole = whole_float(moving)) {
-            const Expr offset = number - moving;
+            const Expr offset = repeats ? (number - moving) % period : number - moving;
             texture.window.needed = both(texture.window.needed, both(is_non_negative(offset + largest_offset),
                                                                      is_non_negative(-offset + largest_offset)));
+            const auto near = [&](Expr place) { return repeats ? remainder(place, to_real(period)) : place; };
             const bool is_rest = fraction->op == Op::Sub && fraction[1] == whole;
-            position = sum(is_rest ? fraction[0] : sum(whole, fraction), sum(to_real(offset), real(0.5)));
+            position = sum(is_rest ? near(fraction[0]) : sum(near(whole), fraction), sum(to_real(offset), real(0.5)));
         } else {
-            position = sum(to_real(number), fraction ? sum(fraction, real(0.5)) : real(0.5));
+            position =
+                sum(to_real(repeats ? number % period : number), fraction ? sum(fraction, real(0.5)) : real(0.5));
         }
         if (texture.outside.value_or(Outside::Clamp) != Outside::Clamp)
-            position = build(Op::Mul, types::f32, {position, build(Op::Div, types::f32, {real(1), to_real(count)})});
+            position = build(Op::Mul, types::f32, {position, reciprocal(to_real(count))});
         return fetches_(position);
     }
 

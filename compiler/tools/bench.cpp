@@ -7,6 +7,7 @@
 
 #include <chrono>
 #include <dlfcn.h>
+#include <hls/profile.h>
 #include <nlohmann/json.hpp>
 
 namespace hlsc {
@@ -118,6 +119,7 @@ Timing measure(const Executable& executable, PackedArguments& arguments) {
         if (seconds < sample_seconds) timing.calls_per_sample *= 2;
         spent += seconds;
     }
+    hls_profile_reset();
     for (double spent = 0; spent < total_seconds || timing.samples.size() < fewest_samples;) {
         const double seconds = seconds_for(timing.calls_per_sample);
         timing.samples.push_back(seconds / static_cast<double>(timing.calls_per_sample));
@@ -137,18 +139,31 @@ std::string json_report(const Pipeline& pipeline, const Target& target, const Ar
         for (const Extent& range : arguments[i].buffer.region)
             ranges.push_back({{"min", range.min}, {"extent", range.extent}});
     }
-    const Json report{{"algorithm", pipeline.name},
-                      {"target", target.device == Device::Cuda ? "cuda" : "cpu"},
-                      {"processor", target.processor},
-                      {"threads", hls_num_threads()},
-                      {"regions", regions},
-                      {"median_ms", timing.milliseconds(0.5)},
-                      {"min_ms", timing.milliseconds(0)},
-                      {"lower_quartile_ms", timing.milliseconds(0.25)},
-                      {"upper_quartile_ms", timing.milliseconds(0.75)},
-                      {"samples", timing.samples.size()},
-                      {"calls_per_sample", timing.calls_per_sample},
-                      {"layout_copies", timing.layout_copies}};
+    Json report{{"algorithm", pipeline.name},
+                {"target", target.device == Device::Cuda ? "cuda" : "cpu"},
+                {"processor", target.processor},
+                {"threads", hls_num_threads()},
+                {"regions", regions},
+                {"median_ms", timing.milliseconds(0.5)},
+                {"min_ms", timing.milliseconds(0)},
+                {"lower_quartile_ms", timing.milliseconds(0.25)},
+                {"upper_quartile_ms", timing.milliseconds(0.75)},
+                {"samples", timing.samples.size()},
+                {"calls_per_sample", timing.calls_per_sample},
+                {"layout_copies", timing.layout_copies}};
+    const auto add_profile = [](void* json, const hls_profile_t* profile) {
+        const auto calls = static_cast<double>(profile->calls);
+        Json& funcs = (*static_cast<Json*>(json))["funcs"];
+        for (const hls_func_profile_t& func : std::span(profile->funcs, profile->func_count))
+            funcs.push_back({{"name", func.name},
+                             {"ms", 1000 * func.seconds / calls},
+                             {"threads", func.threads},
+                             {"allocations", static_cast<double>(func.allocations) / calls},
+                             {"peak_bytes", func.peak_bytes},
+                             {"local_bytes", func.local_bytes}});
+        (*static_cast<Json*>(json))["peak_bytes"] = profile->peak_bytes;
+    };
+    hls_profile_visit(add_profile, &report);
     return report.dump(2) + "\n";
 }
 
@@ -165,7 +180,9 @@ std::string text_report(const Pipeline& pipeline, const Target& target, const Ar
     if (timing.layout_copies > 0)
         text += fmt::format("  layout copies: {} in each call, because the code was compiled for other strides\n",
                             timing.layout_copies);
-    return text;
+    std::string profile(hls_profile_report(nullptr, 0), ' ');
+    hls_profile_report(profile.data(), profile.size() + 1);
+    return text + profile;
 }
 
 } // namespace

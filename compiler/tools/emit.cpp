@@ -116,7 +116,7 @@ std::set<Product> parse_products(const std::vector<std::string>& names) {
     return products;
 }
 
-void emit(const Compilation& compilation, const EmitRequest& request) {
+void emit(const Compilation& compilation, const std::deque<Compilation>& others, const EmitRequest& request) {
     const auto wants = [&](Product product) { return request.products.contains(product); };
     if (wants(Product::Shared) && !links_here(compilation.target))
         fail("-emit shared cannot link code for {} on this machine; use -emit obj, and link it with a cross compiler",
@@ -126,7 +126,10 @@ void emit(const Compilation& compilation, const EmitRequest& request) {
     Code code;
     if (forms.object || forms.assembly || forms.llvm || wants(Product::Ptx)) {
         std::vector<const Lowered*> pipelines;
-        for (const Algorithm& algorithm : compilation.algorithms) pipelines.push_back(algorithm.lowered.get());
+        for (size_t i = 0; i < compilation.algorithms.size(); ++i) {
+            pipelines.push_back(compilation.algorithms[i].lowered.get());
+            for (const Compilation& other : others) pipelines.push_back(other.algorithms[i].lowered.get());
+        }
         code = generate_code(pipelines, compilation.sources, compilation.target, forms);
     }
 

@@ -18,7 +18,8 @@ struct EmitRequest {
     std::string library_folder; ///< where libhlsrt.so is, for linking a shared library
 };
 
-/// Writes every product, named after the main source file, or none of them.
-void emit(const Compilation& compilation, const EmitRequest& request);
+/// Writes every product, named after the main source file, or none of them. The object also holds the forms for
+/// better machines, from the `others`.
+void emit(const Compilation& compilation, const std::deque<Compilation>& others, const EmitRequest& request);
 
 } // namespace hlsc

@@ -5,14 +5,6 @@
 namespace hlsc {
 namespace {
 
-hls_type_t runtime_type(Type type) {
-    const hls_type_code_t code = type.is_signed_integer() ? hls_type_int
-                                 : type == types::bf16    ? hls_type_bfloat
-                                 : type.is_float()        ? hls_type_float
-                                                          : hls_type_uint;
-    return {static_cast<uint8_t>(code), type.bits, 1};
-}
-
 std::string object_for(const Compilation& compilation, const Algorithm& algorithm) {
     if (!runs_here(compilation.target))
         fail("this processor cannot run code for {}; use -arch native", compilation.target.processor);
@@ -20,6 +12,14 @@ std::string object_for(const Compilation& compilation, const Algorithm& algorith
 }
 
 } // namespace
+
+hls_type_t runtime_type(Type type) {
+    const hls_type_code_t code = type.is_signed_integer() ? hls_type_int
+                                 : type == types::bf16    ? hls_type_bfloat
+                                 : type.is_float()        ? hls_type_float
+                                                          : hls_type_uint;
+    return {static_cast<uint8_t>(code), type.bits, 1};
+}
 
 PackedArguments::PackedArguments(const Pipeline& pipeline, const Arguments& arguments) {
     for (size_t i = 0; i < arguments.size(); ++i) {

@@ -9,6 +9,8 @@
 
 namespace hlsc {
 
+hls_type_t runtime_type(Type type);
+
 /// Describes `arguments`, whose elements must outlive it, to the runtime. Frees any device memory that they gain.
 class PackedArguments {
 public:

@@ -5,6 +5,9 @@
 #include "tools/executable.hpp"
 #include "tools/shapes.hpp"
 
+#include <fmt/format.h>
+#include <hls/trace.h>
+
 namespace hlsc {
 namespace {
 
@@ -57,6 +60,17 @@ Array compute_dump(const Dump& dump, const std::optional<Region>& box, Interpret
     return interpreter.compute(dump.callee, *box);
 }
 
+void print_event(void* /*user*/, const hls_trace_event_t* event) {
+    const Type type = *std::ranges::find_if(types::all, [&](Type known) {
+        return runtime_type(known).code == event->type.code && known.bits == event->type.bits;
+    });
+    const std::string line =
+        fmt::format("{} {}({}) = {}\n", event->kind == hls_trace_store ? "store" : "load", event->func,
+                    fmt::join(event->coordinates, event->coordinates + event->rank, ", "),
+                    to_string(type, load(type, static_cast<const uint8_t*>(event->value))));
+    std::fputs(line.c_str(), stdout);
+}
+
 } // namespace
 
 void run(const Compilation& compilation, const Algorithm& algorithm, std::vector<Given> given,
@@ -78,6 +92,7 @@ void run(const Compilation& compilation, const Algorithm& algorithm, std::vector
 
     Entry entry(pipeline, arguments);
     if (algorithm.lowered) {
+        hls_set_trace(print_event, nullptr);
         const CallResult result = Executable(compilation, algorithm).call(arguments);
         if (result.code != 0) fail("{}", result.message);
     } else if (const auto refusal = entry.refusal(algorithm.bounds)) {

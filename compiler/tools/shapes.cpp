@@ -51,8 +51,12 @@ void fit_inputs(const Algorithm& algorithm, const std::vector<Given>& given, Fit
         const std::optional<Region> needed = entry.region(algorithm.bounds.boxes[input.func]);
         if (!needed || !within_limits(*needed)) continue;
         Region& region = arguments[i].buffer.region;
-        for (size_t d = 0; d < region.size(); ++d)
-            region[d] = fit == Fit::Exact ? (*needed)[d] : hull(region[d], (*needed)[d]);
+        for (size_t d = 0; d < region.size(); ++d) {
+            constexpr int64_t widest_gap = 1024; // nothing reads the elements between the two
+            const Extent both = hull(region[d], (*needed)[d]);
+            const bool is_far = both.extent - region[d].extent - (*needed)[d].extent > widest_gap;
+            region[d] = fit == Fit::Exact || is_far ? (*needed)[d] : both;
+        }
     }
     apply_demands(pipeline, given, arguments);
 }

@@ -46,8 +46,10 @@ TEST_CASE("an approx bilinear sample is one fetch, with no arithmetic for its bo
             CHECK(count(ptx, {"tex.2d"}) == 1);
             CHECK(count(ptx, {"tex.2d.v4.f32"}) == 1);
             CHECK(count(ptx, {"ld.global"}) == 2);
-            for (const char* absent : {"\tmin.", "\tmax.", "\tselp.", "\trem.", "\tdiv.", "cvt.rmi"})
+            for (const char* absent : {"\tmin.", "\tmax.", "\tselp.", "\trem.", "\tdiv."})
                 CHECK(count(ptx, {absent}) == 0);
+            // Whole periods are taken off, to keep the fraction's bits.
+            CHECK(count(ptx, {"cvt.rmi"}) == (std::string(boundary).find("_image") != std::string::npos ? 2 : 0));
         }
 }
 
@@ -90,12 +92,18 @@ TEST_CASE("a GPU takes a table only where it saves more than its loads cost") {
     CHECK(launches("lanczos3") == 3);
 }
 
-TEST_CASE("a func whose region may be vast has no table") {
-    const Compiled compiled("algorithm a(src: i32[x, y]) -> (dst: f32[x, y]) {"
-                            "func wave(x, y) = sin(f32(x)) * f32(y);"
-                            "func dst(x, y) = wave(src(x, y) & 0xfffffff, y); }"
-                            "schedule a for cpu { wave.compute_at(dst, y); }");
-    CHECK(to_string(*compiled.algorithm().lowered).find("by_x") == std::string::npos);
+TEST_CASE("a func that has few points in a vast region has no table") {
+    const auto has_table = [](const std::string& dst, const std::string& place) {
+        const Compiled compiled(
+            "algorithm a(src: i32[x, y]) -> (dst: f32[x, y]) { func wave(x, y) = sin(f32(x)) * f32(y);"
+            "func dst(x, y) = " +
+            dst + "; } schedule a for cpu { wave." + place + "; }");
+        return to_string(*compiled.algorithm().lowered).find("by_x") != std::string::npos;
+    };
+    CHECK(has_table("wave(x - 1, y) + wave(x + 1, y)", "compute_at(dst, y)"));
+    CHECK(!has_table("wave(src(x, y) & 0xfffffff, y)", "compute_at(dst, y)"));
+    CHECK(!has_table("wave(x, y); dst(x, y) += wave(0, y)", "compute_at(dst, y)"));
+    CHECK(!has_table("wave(1000000 * x, y)", "compute_root()"));
 }
 
 TEST_CASE("the twelve bytes of a bilinear RGB sample take two words") {

@@ -51,6 +51,16 @@ class Textures(unittest.TestCase):
                 self.check(actual, src, mode)
                 self.assertRegex(said, "filtered in hardware, because `approx` allows it; .* is done in hardware")
 
+    def test_far_periods(self):
+        for boundary, mode in list(MODES.items())[2:]:
+            for far in ["u(x, y) + 1048576", "f64(u(x, y)) + 33554432"]:
+                with self.subTest(boundary + far):
+                    before = f"func far(x, y) = {far};"
+                    actual = textured(PATCH, f"warp({boundary.format('src')}, linear, far, v)", before)[0]
+                    u = U.astype(float) + 2**25 if "f64" in far else U + np.float32(2**20)
+                    expected = map_coordinates(PATCH.astype(float), [V, u % 140], order=1, mode=mode)
+                    np.testing.assert_allclose(actual, expected, rtol=0, atol=PATCH.max() / 128)
+
     def test_bspline(self):
         self.check(textured(PATCH, "warp(repeat_edge(src), bspline, u, v)")[0], PATCH, "nearest", order=3)
 
@@ -73,4 +83,4 @@ class Textures(unittest.TestCase):
         actual, said = textured(PATCH, "copy(exact)", before)
         expected = map_coordinates(PATCH.astype(float), [V, U], order=1, mode="nearest")
         np.testing.assert_allclose(actual, expected, rtol=0, atol=1e-3)
-        self.assertIn("filtered in arithmetic, because the func is exact; repeat_edge is done in hardware", said)
+        self.assertIn("filtered in arithmetic, because the func is exact.*; repeat_edge is done in hardware", said)

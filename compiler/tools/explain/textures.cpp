@@ -8,7 +8,8 @@ namespace {
 
 std::string path_of(const Texture& texture, Type type) {
     if (texture.filters) return "filtered in hardware, because `approx` allows it";
-    if (texture.could_filter) return "texels are fetched and filtered in arithmetic, because the func is exact";
+    if (texture.could_filter)
+        return "texels are fetched and filtered in arithmetic, because the func is exact or decides what is read";
     const bool has_filter = type == types::u8 || type == types::u16 || type == types::f16 || type == types::f32;
     return "texels are fetched, because " + (has_filter
                                                  ? std::string("these reads are no linear blend of neighbours")

@@ -6,7 +6,9 @@
 #ifndef HLS_ABI_H
 #define HLS_ABI_H
 
+#include <hls/profile.h>
 #include <hls/runtime.h>
+#include <hls/trace.h>
 
 #ifdef __cplusplus
 extern "C" {
@@ -99,6 +101,16 @@ typedef struct hls_pipeline_t {
 int hls_pipeline_run(hls_context_t* context, const hls_pipeline_t* pipeline, void** arguments);
 int hls_pipeline_bounds(hls_context_t* context, const hls_pipeline_t* pipeline, void** arguments);
 
+/* One of an algorithm's forms in an object that was compiled for several processors or GPUs. */
+typedef struct hls_alternative_t {
+    int32_t x86_level;          /* the least that it needs, such as 4 for x86-64-v4, or 0 */
+    int32_t compute_capability; /* the same, such as 80 */
+    const hls_pipeline_t* pipeline;
+} hls_alternative_t;
+
+/* The first that this machine can run. The last needs nothing. */
+const hls_pipeline_t* hls_pipeline_choose(hls_context_t* context, const hls_alternative_t* alternatives);
+
 /* Records an error, prefixed by the algorithm's name, and returns `code`. In `format`, each of %d, %u and %g takes
  * the next value as an int64_t, a uint64_t or the bits of a double, and %% is a percent sign. */
 int hls_fail(hls_call_t* call, int code, const char* format, const uint64_t* values);
@@ -141,6 +153,32 @@ typedef struct {
  * any task. */
 int hls_texture(hls_call_t* call, uint64_t first, const hls_texture_axis_t* axes, uint32_t rank, uint32_t element_bytes,
                 uint32_t texels, uint32_t outside, uint64_t* handle);
+
+/* For code that was compiled with `-profile`. */
+
+typedef struct hls_profile_row_t {
+    const char* name;
+    uint64_t local_bytes;
+} hls_profile_row_t;
+
+typedef struct hls_profile_rows_t {
+    int64_t count;
+    const hls_profile_row_t* rows;
+} hls_profile_rows_t;
+
+/* Runs a pipeline's body, and profiles it. The rest of these functions are called only within that. */
+int hls_profile_run(hls_call_t* call, const hls_profile_rows_t* rows, int (*body)(hls_call_t*, void**),
+                    void** arguments);
+int hls_profile_parallel_for(hls_call_t* call, hls_task_t task, int64_t count, void* closure);
+/* Where this body or task writes the row that it is working on. */
+int32_t* hls_profile_position(hls_call_t* call);
+/* Notes an allocation or, with a negative size, its release. */
+void hls_profile_memory(hls_call_t* call, int32_t row, int64_t bytes);
+/* Waits for the kernels that were launched, so that their time counts for the present row. */
+int hls_profile_wait(hls_call_t* call);
+
+/* For `-trace`. `first` describes lane 0, and the other lanes' coordinates and values follow its own. */
+void hls_trace(hls_call_t* call, const hls_trace_event_t* first, int32_t lanes, const uint8_t* is_active);
 
 #ifdef __cplusplus
 }
