@@ -4,7 +4,7 @@ hlsc_layer(driver USES tools)
 
 add_executable(hlsc main.cpp)
 target_link_libraries(hlsc PRIVATE hlsc_driver)
-target_compile_definitions(hlsc PRIVATE HLSC_VERSION="${PROJECT_VERSION}" [[HLSC_PTXAS=library_folder()+"/ptxas"]])
+target_compile_definitions(hlsc PRIVATE HLSC_VERSION="${PROJECT_VERSION}")
 set_target_properties(hlsc PROPERTIES HLSC_STATIC_LLVM TRUE)
 add_dependencies(hlsc hlsrt) # for -emit shared
 if(TARGET hlssim)

@@ -74,7 +74,7 @@ ExitStatus verify_all(const Compilation& compilation, Options options) {
 
 void explain_all(const Compilation& compilation, Options options) {
     if (!options.values.empty() || !options.regions.empty()) only_algorithm(compilation);
-    options.explain.ptxas = HLSC_PTXAS;
+    options.explain.ptxas = join_path(library_folder(), "ptxas");
     std::string text;
     for (const Algorithm& algorithm : compilation.algorithms)
         text += (text.empty() ? "" : "\n") +

@@ -5,6 +5,7 @@
 #include "tools/executable.hpp"
 #include "tools/shapes.hpp"
 
+#include <algorithm>
 #include <fmt/format.h>
 #include <hls/trace.h>
 

@@ -5,9 +5,11 @@ function(add_script_test name)
     add_test(NAME ${name} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/${name}.sh ${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR})
 endfunction()
 
+add_script_test(alternatives)
 add_script_test(application)
 add_script_test(externs)
 add_script_test(headers)
+add_script_test(instruments)
 add_script_test(layers)
 
 # The application's test builds it by hand. This target is for the warnings and the linter.

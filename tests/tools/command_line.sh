@@ -86,10 +86,13 @@ expect 2 'needs 2 ranges' run pairs.hls src=gray.pgm dst=out.npy -region dst=0..
 expect 2 "format of 'out.tiff'" run pairs.hls src=gray.pgm dst=out.tiff
 expect 2 'both be written' run pairs.hls src=gray.pgm dst=out.npy total=./out.npy
 expect 2 "no func 'thrice'" run pairs.hls src=gray.pgm -dump thrice=out.npy
-for later in 'explain -html' tune fmt lsp 'bench -profile' '-arch x86-64-v3,x86-64-v4'; do
+for later in 'explain -html' tune fmt lsp; do
     read -ra words <<<"$later"
     expect 2 'not available in this release' "${words[@]}" pairs.hls
 done
+
+expect 2 'cannot choose aarch64 at run time' pairs.hls -arch x86-64-v3,aarch64
+expect 2 'trace needs -target cpu' pairs.hls -trace -target cuda
 
 # Results, from the interpreter and from each kind of compiled code.
 for how in '-schedule reference' '-schedule rows' '--schedule=auto' '-target cuda -simulate'; do
@@ -164,6 +167,7 @@ done
 # verify and bench.
 expect 0 'planar: [1-9][0-9] calls agree bit for bit.*ramp: [1-9]' verify several.hls
 expect 0 'pairs: [1-9][0-9]* calls agree.* [1-9][0-9]* refused' verify pairs.hls src=gray.pgm gain=3
+expect 0 'agree' verify pairs.hls -region dst=1000000..1000010,1000000..1000010 -calls 2
 expect 1 'no call could be compared.*gain' verify pairs.hls gain=0
 expect 0 '"median_ms": [0-9].*"layout_copies": 0' bench pairs.hls -region dst=0..64,0..8 -json
 expect 0 'ms a call.*src\[0\.\.3, 0\.\.2\]' bench pairs.hls src=gray.pgm
