@@ -35,8 +35,8 @@ diff <(blocks text) <(eval "$(blocks sh | grep trace)") || fail 'the trace is no
 
 # Lanes past the end, or on the side of a ?: that is not taken, make no events.
 cat >edges.hls <<'HLS'
-algorithm edges(src: u8[x]) -> (dst: i16[x = -1..2]) {
-    func pair(x) = (constant_exterior(src, 7)(x), x > 0);
+algorithm edges(src: u8[x, y]) -> (dst: i16[x = -1..2]) {
+    func pair(x) = (constant_exterior(src, 7)(x, 0), x > 0);
     func dst(x) = select(pair(x)[1], -1, 1) * i16(pair(x)[0]);
 }
 schedule edges for cpu { pair.compute_root().vectorize(x, 16); dst.vectorize(x, 4); }
