@@ -22,6 +22,14 @@ add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -ffp-contract=
 
 list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)
 
+# Most of a file's time goes on the templates that it shares with its neighbours.
+option(HLSC_UNITY "Compile each folder as one unit, for a quicker first build and slower edits" ON)
+function(hlsc_compile_together target)
+    set_target_properties(${target} PROPERTIES UNITY_BUILD ${HLSC_UNITY} UNITY_BUILD_BATCH_SIZE 0)
+    # GCC would take the included sources for headers.
+    target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
+endfunction()
+
 add_subdirectory(runtime)
 add_subdirectory(runtime/sim)
 add_subdirectory(compiler)

@@ -13,7 +13,7 @@
 namespace hlsc {
 namespace {
 
-struct Obstacle {
+struct CannotCut {
     std::string reason, fix;
 };
 
@@ -31,7 +31,7 @@ class Cutter {
 public:
     explicit Cutter(const Lowered& lowered) : lowered_(lowered) {}
 
-    /// Gives statements for the whole block that do what `block` does inside the frames. Throws an Obstacle.
+    /// Gives statements for the whole block that do what `block` does inside the frames. Throws CannotCut.
     Block cut(Block block) {
         Block result = lift_allocations(block);
         Block run;
@@ -88,7 +88,7 @@ private:
         for (const Stmt& frame : std::views::reverse(frames_))
             if (const auto* loop = frame.as<For>(); loop != nullptr && e)
                 e = bound(e, loop->variable, loop->first, loop->highest());
-        if (!e) throw Obstacle{"nothing limits how far apart the threads' parts of it are", "stage it to register"};
+        if (!e) throw CannotCut{"nothing limits how far apart the threads' parts of it are", "stage it to register"};
         return e;
     }
 
@@ -154,7 +154,7 @@ private:
 
     void keep_with_thread(Allocate& allocate) {
         const std::string& name = lowered_.pipeline.funcs[lowered_.buffers[allocate.buffer].func].path;
-        const Obstacle obstacle{
+        const CannotCut obstacle{
             fmt::format("`{}` would have to be kept meanwhile, in storage that is not one thread's alone", name),
             fmt::format("compute `{}` at a block loop, or give it store_in(shared)", name)};
         if (allocate.owner != Runner::Thread) throw obstacle;
@@ -184,7 +184,7 @@ void cut_thread_loops(Block& block, const Lowered& lowered, const Schedule& sche
         const FuncId func = tile->func;
         try {
             return Cutter(lowered).cut(block_of(std::move(stmt)));
-        } catch (const Obstacle& obstacle) {
+        } catch (const CannotCut& obstacle) {
             diagnostics
                 .error("stage-place", schedule.of[func].storage.store_in->origin,
                        fmt::format("the block's threads cannot stop here to copy `{}` together: {}",

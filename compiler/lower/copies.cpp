@@ -11,7 +11,7 @@
 namespace hlsc {
 namespace {
 
-constexpr int64_t most_unrolled = 4096, most_operations = 100'000;
+constexpr int64_t most_unrolled = 4096, most_copy_operations = 100'000;
 /// Of each side of a block that is transposed in vectors.
 constexpr int64_t longest_side = 16;
 constexpr int64_t widest_panel = 256;
@@ -101,7 +101,7 @@ int64_t TilePoints::most_copies(Context context) const {
         operations += e->args.empty() ? 0 : 1;
         return true;
     });
-    return std::min(most_unrolled, most_operations / operations) / context.copies;
+    return std::min(most_unrolled, most_copy_operations / operations) / context.copies;
 }
 
 Block own_copy(const TilePoints& points, bool unrolls, Context context, TileFacts& facts, const Lowered& lowered) {

@@ -14,7 +14,7 @@ namespace hlsc {
 namespace {
 
 /// For the loops that the schedule did not ask to unroll. A processor has far fewer registers than a GPU's thread.
-constexpr int64_t most_host_copies = 64, most_thread_copies = 1024, most_operations = 50'000;
+constexpr int64_t most_host_copies = 64, most_thread_copies = 1024, most_unrolled_operations = 50'000;
 
 int64_t divisions_of(Expr variable, std::span<const Expr> coordinates) {
     int64_t count = 0;
@@ -62,7 +62,7 @@ bool is_modest(std::span<const Stmt> block, Context context, int64_t& operations
         });
         const Context inside = stmt.as<For>() != nullptr ? entering(*stmt.as<For>(), context) : context;
         return inside.copies <= (context.runner == Runner::Host ? most_host_copies : most_thread_copies) &&
-               operations <= most_operations && std::ranges::all_of(blocks_in(stmt), [&](const Block* inner) {
+               operations <= most_unrolled_operations && std::ranges::all_of(blocks_in(stmt), [&](const Block* inner) {
                    return is_modest(*inner, inside, operations);
                });
     });

@@ -11,8 +11,6 @@ namespace {
 constexpr int64_t most_lanes = 1024;
 constexpr int64_t most_copies = 4096;
 constexpr int64_t most_operations = 200'000;
-/// A bound this large comes from the limits of a type, not from anything that the program says.
-constexpr int64_t no_real_bound = 1 << 20;
 
 int64_t times(int64_t a, int64_t b) { return (exactly(a) * exactly(b)).max; }
 

@@ -16,7 +16,7 @@ namespace hlsc {
 namespace {
 
 /// A loop this short is not worth a second body, if it is a reduction or already lies at an edge.
-constexpr int64_t short_loop = 16;
+constexpr int64_t longest_unpartitioned = 16;
 
 struct Place {
     const Lowered* lowered;
@@ -147,7 +147,7 @@ void split_main_loop(For& loop, const Place& place) {
 void partition_loop(For& loop, Place place) {
     if (place.in_kernel && !place.in_thread) place.gpu_variables.push_back(loop.variable);
     if (place.in_kernel && !place.in_thread && !loop.partitions) place.kept_whole.push_back(loop.variable);
-    const bool is_short = loop.max_count <= short_loop && (loop.is_over || place.at_edge);
+    const bool is_short = loop.max_count <= longest_unpartitioned && (loop.is_over || place.at_edge);
     if (loop.kind == LoopKind::Thread && !contains(loop.body, is_thread_loop)) {
         place.in_thread = true;
         loop.partitions ? branch_on_wishes(loop, place) : partition(loop.body, place);

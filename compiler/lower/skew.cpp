@@ -11,7 +11,7 @@
 namespace hlsc {
 namespace {
 
-constexpr int64_t banks = 32, bank_bytes = 4, cache_line = 64;
+constexpr int64_t banks = 32, bank_bytes = 4;
 constexpr int64_t most_counted_repeats = 1024;
 
 /// One reference, as the first warp makes it.

@@ -16,7 +16,9 @@ using BufferId = uint32_t;
 constexpr int64_t most_threads = 1024, warp_size = 32;
 /// For a kernel whose only thread loops are those that the compiler made.
 constexpr int64_t default_threads = 128;
-constexpr int64_t largest_stack_bytes = 256 << 10;
+constexpr int64_t largest_stack_bytes = 256 << 10, cache_line = 64;
+/// A bound this large comes from the limits of a type.
+constexpr int64_t no_real_bound = 1 << 20;
 /// The most that a GPU thread moves at once.
 constexpr int64_t widest_access_bytes = 16;
 /// The language lets a load span a gap between two needed elements that are fewer bytes apart than this.

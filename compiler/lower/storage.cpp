@@ -20,7 +20,6 @@ constexpr int64_t shared_memory_bytes = 48 << 10;
 constexpr int64_t shared_alignment = 16;
 /// Rounding the leading extents up to their bounds may waste memory, so it stops here.
 constexpr int64_t largest_fixed_bytes = 1 << 20;
-constexpr int64_t cache_line = 64;
 
 struct Choice {
     Memory memory;

@@ -11,8 +11,6 @@ namespace hlsc {
 namespace {
 
 constexpr size_t most_groups = 8;
-/// A bound this large comes from the limits of a type.
-constexpr int64_t no_real_bound = 1 << 20;
 
 using Ranges = std::vector<Interval>;
 

@@ -17,7 +17,7 @@ namespace {
 
 constexpr int64_t usual_register_points = 128, longest_period = 8;
 
-struct Place {
+struct TilePlace {
     Context context;
     std::vector<Expr> loops;     ///< their variables
     bool is_in_order = false;    ///< the innermost of them
@@ -36,7 +36,7 @@ public:
     TileMaker(Lowered& lowered, const Schedule& schedule, Diagnostics& diagnostics, bool for_threads)
         : lowered_(lowered), schedule_(schedule), diagnostics_(diagnostics), for_threads_(for_threads) {}
 
-    void make_all(Block& block, const Place& place) {
+    void make_all(Block& block, const TilePlace& place) {
         for (size_t i = block.size(); i-- > 0;) {
             const auto at = [&] { return block.begin() + static_cast<ptrdiff_t>(i); };
             const std::span<Stmt> after = std::span(block).subspan(i + 1);
@@ -97,7 +97,7 @@ private:
             .fix(std::move(fix));
     }
 
-    bool waits_for_loop(const Tile& tile, const Place& place) {
+    bool waits_for_loop(const Tile& tile, const TilePlace& place) {
         if (copies_of(tile) > 1 && !place.is_in_order && !tile.is_part)
             refuse_multibuffer(tile, "no serial loop moves from one tile to the next",
                                "stage it at a serial loop that its tile depends on, or remove multibuffer");
@@ -105,7 +105,7 @@ private:
     }
 
     /// Returns what goes in front of the loop.
-    Block make_in_loop(For& loop, Place place) {
+    Block make_in_loop(For& loop, TilePlace place) {
         const auto is_counted = [&](const Tile& tile) {
             return is_ours(tile) && (tile.owner == Runner::Block || copies_of(tile) > 1);
         };
@@ -132,7 +132,7 @@ private:
 
     /// Each iteration fills the copy that the one before has used. One barrier then says both that all threads are done
     /// with that, and that this iteration's copy has arrived.
-    Block load_ahead(For& loop, std::span<const Tile> tiles, const Place& place) {
+    Block load_ahead(For& loop, std::span<const Tile> tiles, const TilePlace& place) {
         Graph& graph = lowered_.graph();
         std::vector<Made> made(tiles.size());
         std::optional<int64_t> in_flight;
@@ -192,7 +192,7 @@ private:
     }
 
     /// `slot` says which copy of the tile the accesses in `uses` go to, and is null if there is only one.
-    Made make(const Tile& tile, std::span<Stmt> uses, Expr slot, const Place& place) {
+    Made make(const Tile& tile, std::span<Stmt> uses, Expr slot, const TilePlace& place) {
         Layout layout = fit_layout(tile, uses, schedule_, diagnostics_);
         relocate(uses, {layout.buffers.begin(), layout.buffers.end()}, [&](const std::vector<Expr>& point) {
             std::vector<Expr> coordinates = layout.locate(point);
@@ -236,7 +236,7 @@ private:
         return made;
     }
 
-    BlockCopy copy(const TilePoints& points, const Place& place, Expr slot, TileFacts& facts) {
+    BlockCopy copy(const TilePoints& points, const TilePlace& place, Expr slot, TileFacts& facts) {
         if (facts.writes_back) return {};
         // Waiting for one async copy means waiting for those that were started before it, for later iterations.
         facts.is_async = slot || !place.has_tile_ahead;

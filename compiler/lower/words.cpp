@@ -16,11 +16,11 @@ namespace hlsc {
 namespace {
 
 constexpr int64_t longest_word = 8, shortest_word = 4;
-constexpr int64_t largest_offset = 1 << 30;
+constexpr int64_t largest_word_offset = 1 << 30;
 /// Grouping takes time that grows with the square of their number.
 constexpr size_t most_in_a_row = 64;
 
-struct Member {
+struct Gather {
     Expr load;
     Expr offset; ///< in elements, from the start of the needed row
 };
@@ -90,12 +90,12 @@ private:
     }
 
     /// Loads go together only if their offsets are made of the same variables and data, which each may then read.
-    std::map<std::vector<uint32_t>, std::vector<Member>> gathers_by_row(const Stmt& loop) {
+    std::map<std::vector<uint32_t>, std::vector<Gather>> gathers_by_row(const Stmt& loop) {
         std::vector<Expr> values;
         for_each_stmt({&loop, 1}, [&](const Stmt& stmt) {
             if (const auto* store = stmt.as<Store>()) std::ranges::copy(store->values, std::back_inserter(values));
         });
-        std::map<std::vector<uint32_t>, std::vector<Member>> rows;
+        std::map<std::vector<uint32_t>, std::vector<Gather>> rows;
         for (const Expr load : accesses_in(values)) {
             const Buffer& buffer = buffer_of(load);
             if (buffer.parameter == nullptr || buffer.parameter->kind != Parameter::Kind::Input ||
@@ -121,23 +121,23 @@ private:
         return rows;
     }
 
-    void group(std::vector<Member> left) {
+    void group(std::vector<Gather> left) {
         const int64_t bytes = left[0].load->type.bytes();
         while (!left.empty()) {
             Expr lowest = left[0].offset;
-            for (const Member& member : left)
+            for (const Gather& member : left)
                 if (prover_.proves_at_most(member.offset, lowest)) lowest = member.offset;
             // Members at constant distances, such as a pixel's channels, join another's word together or not at all.
             std::map<Expr, int64_t, ByCreation> reaches;
-            for (const Member& member : left) {
+            for (const Gather& member : left) {
                 int64_t& reach = reaches[base_of(member.offset)];
                 reach = prover_.proves_at_most(lowest, member.offset)
                             ? std::max(reach, prover_.upper_bound(member.offset - lowest))
                             : INT64_MAX;
             }
-            std::vector<Member> members;
+            std::vector<Gather> members;
             int64_t farthest = 1;
-            std::erase_if(left, [&](const Member& member) {
+            std::erase_if(left, [&](const Gather& member) {
                 const int64_t reach = as_integer(member.offset - lowest).value_or(reaches.at(base_of(member.offset)));
                 if (reach < 0 || reach >= longest_word / bytes) return false;
                 members.push_back(member);
@@ -166,14 +166,14 @@ private:
     /// The word that starts `start` elements into the needed part of the load's row.
     Expr word_at(Expr load, Expr start, Type type) {
         const Buffer& buffer = buffer_of(load);
-        const int64_t room = largest_offset / std::ssize(load->args);
+        const int64_t room = largest_word_offset / std::ssize(load->args);
         std::vector<Expr> corner;
         for (size_t d = 0; d < load->args.size(); ++d) {
             const Interval& range = region_of(load)[d];
             const Expr stride =
                 buffer.strides[d] != 0 ? number(buffer.strides[d]) : buffer.parameter->dimensions[d].stride;
             const Expr step = max(to_index(stride), -to_index(stride));
-            fits_ = both(fits_, at_most(min(range.max - range.min, largest_offset) * step, graph_.index(room)));
+            fits_ = both(fits_, at_most(min(range.max - range.min, largest_word_offset) * step, graph_.index(room)));
             corner.push_back(range.min);
             if (!is_in_row(buffer, d))
                 start = in_i32(Op::Add, start, in_i32(Op::Mul, narrowed(load[d] - range.min), stride));
@@ -183,7 +183,7 @@ private:
         return graph_.make(Op::Load, type, corner, load->payload);
     }
 
-    void share_word(std::span<const Member> members, Expr lowest, Type word_type) {
+    void share_word(std::span<const Gather> members, Expr lowest, Type word_type) {
         const Expr first = members[0].load;
         const Buffer& buffer = buffer_of(first);
         Expr latest = graph_.index(1 - word_type.bytes() / buffer.type.bytes());
@@ -192,7 +192,7 @@ private:
         fits_ = both(fits_, is_non_negative(latest));
 
         // Under `?:`, one member may lie before the row where a later one does not.
-        const bool are_sure = std::ranges::all_of(members, [&](const Member& m) { return sure_.contains(m.load); });
+        const bool are_sure = std::ranges::all_of(members, [&](const Gather& m) { return sure_.contains(m.load); });
         Expr start = in_i32(Op::Min, narrowed(lowest), narrowed(latest));
         if (!are_sure) start = in_i32(Op::Max, start, number(0));
         const Expr word = word_at(first, start, word_type);
@@ -200,7 +200,7 @@ private:
         for (const auto& [load, offset] : members) {
             // Channels share the shift that differs between lanes, and then the narrower word.
             int64_t channel = 0;
-            for (const Member& other : are_sure ? members : std::span<const Member>())
+            for (const Gather& other : are_sure ? members : std::span<const Gather>())
                 if (const int64_t ahead = as_integer(offset - other.offset).value_or(0);
                     (ahead + 1) * load->type.bytes() <= shortest_word)
                     channel = std::max(channel, ahead);

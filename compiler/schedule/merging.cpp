@@ -1,13 +1,12 @@
 #include "schedule/merging.hpp"
 
+#include "schedule/refused.hpp"
+
 #include <algorithm>
 #include <fmt/format.h>
 
 namespace hlsc {
 namespace {
-
-/// Thrown once the error has been reported.
-struct Refused {};
 
 /// Block loops are merged all together or not at all, and so are thread loops. Returns how many loops that makes.
 size_t depth_through(const Nest& nest, size_t position) {

@@ -1,5 +1,7 @@
 #include "schedule/nest.hpp"
 
+#include "schedule/refused.hpp"
+
 #include "arith/algebra.hpp"
 #include "arith/conditions.hpp"
 
@@ -12,9 +14,6 @@ namespace {
 
 /// `vectorize(x)` takes a whole loop up to this long.
 constexpr int64_t longest_whole_vector = 64;
-
-/// Thrown once the error has been reported, because later directives would only repeat it.
-struct Refused {};
 
 class NestBuilder {
 public:

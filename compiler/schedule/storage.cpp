@@ -1,5 +1,7 @@
 #include "schedule/storage.hpp"
 
+#include "schedule/refused.hpp"
+
 #include <algorithm>
 #include <bit>
 #include <fmt/format.h>
@@ -11,9 +13,6 @@ namespace {
 constexpr int64_t largest_alignment = 4096;
 constexpr size_t most_axes = 64;
 constexpr int64_t most_copies = 8;
-
-/// Thrown once the error has been reported.
-struct Refused {};
 
 class StorageEditor {
 public:

@@ -3,6 +3,7 @@ add_executable(hlsc_fuzz algorithms.cpp check.cpp draft.cpp edits.cpp expression
     text.cpp updates.cpp written_stages.cpp)
 target_link_libraries(hlsc_fuzz PRIVATE hlsc_tools)
 target_compile_options(hlsc_fuzz PRIVATE -O0) # it spends its time in the libraries
+hlsc_compile_together(hlsc_fuzz)
 add_dependencies(hlsc_fuzz hlssim)
 
 add_test(NAME fuzz:cpu COMMAND hlsc_fuzz -target cpu -cases 150 -shrink 20)

@@ -26,16 +26,16 @@ std::optional<size_t> tile_depth(const ModelNest& nest, const std::string& name,
 }
 
 /// A loop that every specialization has, and its tile's depth in each.
-struct Candidate {
+struct WrittenPlace {
     std::string loop;
     std::vector<size_t> depths;
 };
 
-std::vector<Candidate> candidates_inside(const std::vector<size_t>& least, const std::vector<ModelNest>& nests,
-                                         const FuncSketch& func) {
-    std::vector<Candidate> candidates;
+std::vector<WrittenPlace> candidates_inside(const std::vector<size_t>& least, const std::vector<ModelNest>& nests,
+                                            const FuncSketch& func) {
+    std::vector<WrittenPlace> candidates;
     for (const ModelLoop& loop : nests[0].loops) {
-        Candidate candidate{loop.name};
+        WrittenPlace candidate{loop.name};
         for (size_t i = 0; i < nests.size() && loop.has_name(); ++i)
             if (const auto depth = tile_depth(nests[i], loop.name, func); depth && *depth >= least[i])
                 candidate.depths.push_back(*depth);
@@ -52,9 +52,9 @@ void write_written_stages(Draft& draft, size_t func, size_t definition, const st
     Random& random = draft.random;
     std::vector<size_t> depths(nests.size());
     for (size_t source = func; random.one_in(source == func ? 5 : 3);) {
-        const std::vector<Candidate> candidates = candidates_inside(depths, nests, draft.funcs[func]);
+        const std::vector<WrittenPlace> candidates = candidates_inside(depths, nests, draft.funcs[func]);
         if (candidates.empty()) return;
-        const Candidate candidate = random.pick(candidates);
+        const WrittenPlace candidate = random.pick(candidates);
         depths = candidate.depths;
         Surroundings around = outside;
         for (size_t d = 0; d < depths[0]; ++d) around.enter(nests[0].at_depth(d));

@@ -83,4 +83,4 @@ class Textures(unittest.TestCase):
         actual, said = textured(PATCH, "copy(exact)", before)
         expected = map_coordinates(PATCH.astype(float), [V, U], order=1, mode="nearest")
         np.testing.assert_allclose(actual, expected, rtol=0, atol=1e-3)
-        self.assertIn("filtered in arithmetic, because the func is exact.*; repeat_edge is done in hardware", said)
+        self.assertRegex(said, "filtered in arithmetic, because the func is exact.*; repeat_edge is done in hardware")

@@ -1,6 +1,7 @@
 include(CudaToolkit)
 
 hlsc_unit_tests(tools hlsc_tools)
+hlsc_compile_together(tools_tests)
 
 set(hlsc $<TARGET_FILE:hlsc>)
 set(here ${CMAKE_CURRENT_SOURCE_DIR})

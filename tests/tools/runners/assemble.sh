@@ -11,7 +11,7 @@ while read -ra options; do
     for gpu in sm_75 sm_90; do
         "$ptxas" -arch "$gpu" "$ptx" -o "$scratch/kernels.cubin" || fail "${options[*]} for $gpu"
     done
-    may_copy_asynchronously "$file" || continue
+    copies_asynchronously "$file" "${options[@]}" "${flags[@]}" || continue
     "$hlsc" "$file" "${options[@]}" "${flags[@]}" -gpu sm_80 -emit ptx -o "$scratch"
     "$ptxas" -arch sm_80 "$ptx" -o "$scratch/kernels.cubin" || fail "${options[*]} -gpu sm_80"
 done < <(test_schedules_of "$file" cuda)

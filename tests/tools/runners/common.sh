@@ -31,5 +31,8 @@ test_schedules_of() {
     if grep -qE "^ *schedule +\w+( +for +$2)? *\{" "$1"; then echo "-target $2 -schedule auto"; fi
 }
 
-# may_copy_asynchronously FILE: whether its kernels may differ from sm_80 on.
-may_copy_asynchronously() { grep -qE 'stage\(.*, shared\)' "$1"; }
+# copies_asynchronously FILE OPTION...: whether its kernels differ from sm_80 on.
+copies_asynchronously() {
+    grep -qE 'stage\(.*, shared\)' "$1" && "$hlsc" "$@" -gpu sm_80 -emit loops -o "$scratch" 2>/dev/null &&
+        grep -q '^ *async ' "$scratch/$(basename "$1" .hls).loops"
+}
