@@ -5,6 +5,7 @@
 #include "ir/limits.hpp"
 
 #include <algorithm>
+#include <numeric>
 
 namespace hlsc {
 namespace {
@@ -62,7 +63,13 @@ std::vector<Expr> split_signs(Expr e) {
 }
 
 void Prover::assume_non_negative(Expr e) {
-    for (const Expr part : split_minima(e)) {
+    std::vector<Expr> parts = split_minima(e);
+    for (size_t i = 0, count = parts.size(); i < count; ++i) {
+        int64_t factor = 0;
+        for (const Term& term : terms_of(parts[i])) factor = std::gcd(factor, term.coefficient);
+        if (factor > 1) parts.push_back(parts[i] / factor);
+    }
+    for (const Expr part : parts) {
         const auto same = std::ranges::find(facts_, base_of(part), base_of);
         if (same != facts_.end())
             *same = min(*same, part);

@@ -1,5 +1,6 @@
 // A func may be read at two places that are any distance apart, as in a matrix times its transpose. As in PPCG,
 // the references then fall into groups, each with a tile of its own.
+#include "arith/conditions.hpp"
 #include "arith/prover.hpp"
 #include "arith/trend.hpp"
 #include "lower/tiles.hpp"
@@ -123,6 +124,8 @@ Tile part_for(const Group& group, Tile tile, std::span<Stmt> uses, Lowered& lowe
         Prover prover;
         range = {prover.proves_at_most(range.min, own.min) ? own.min : max(own.min, range.min),
                  prover.proves_at_most(own.max, range.max) ? own.max : min(own.max, range.max)};
+        // Its loads may be on a side of a `?:` that is not taken here.
+        if (!prover.proves_at_most(range.min, range.max)) tile.box.needed = both(tile.box.needed, range.is_not_empty());
     }
     ExprMap moved;
     for (const Expr load : group.loads)

@@ -36,6 +36,15 @@ void generalize_roughly(std::vector<Wish>& wishes, Expr variable, const Interval
     std::erase_if(wishes, [](const Wish& wish) { return !wish.need; });
 }
 
+/// No more than `e`. A fused loop's count has a floor of 1, which hides the ends that it comes from.
+Expr without_floors(Expr e) {
+    for (const auto [atom, coefficient] : terms_of(e))
+        if (coefficient > 0 && atom->op == Op::Max && atom->args.size() == 2)
+            for (const size_t side : {0, 1})
+                if (atom[side]->op == Op::Const) return e + (atom[1 - side] - atom) * coefficient;
+    return e;
+}
+
 class WishFinder {
 public:
     WishFinder(bool over_threads, bool in_copy) : over_threads_(over_threads), in_copy_(in_copy) {}
@@ -81,7 +90,8 @@ private:
         const Expr highest = is_fixed ? loop.first + loop.step * (loop.max_count - 1) : max(loop.last, loop.first);
         (over_threads_ || in_copy_ ? generalize_roughly : generalize)(wishes, loop.variable, {loop.first, highest});
         if (is_fixed)
-            for (const Expr part : split_signs(loop.last - highest)) wishes.push_back({part, part});
+            for (const Expr end : split_signs(loop.last - highest))
+                for (const Expr part : split_signs(without_floors(end))) wishes.push_back({part, part});
         return wishes;
     }
 

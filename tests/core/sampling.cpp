@@ -114,3 +114,15 @@ TEST_CASE("the twelve bytes of a bilinear RGB sample take two words") {
                               server);
     CHECK(count(lines_of(code.assembly), {"vpgatherdq"}) == 2);
 }
+
+TEST_CASE("a tile's fused channels and columns fill whole vectors in the interior") {
+    const Compiled compiled("algorithm a(src: f32[c: 3, x, y]) -> (dst: f32[c: 3, x, y]) {"
+                            "func twice(c, x, y) = 2 * src(c, x, y); func dst(c, x, y) = twice(c, x, y) + 1; }"
+                            "schedule a for cpu { dst.split(x, x, xi, 8).fuse(c, xi, i).vectorize(i, 8).unroll(i);"
+                            "twice.compute_at(dst, x).fuse(c, x, i).vectorize(i, 8).unroll(i); }");
+    const std::string loops = to_string(*compiled.algorithm().lowered);
+    const size_t start = loops.find("interior");
+    const Lines interior = lines_of(loops.substr(start, loops.find("edges") - start));
+    CHECK(count(interior, {"vector", "in 0..=7:"}) == 6);
+    CHECK(count(interior, {"if "}) == 0);
+}
