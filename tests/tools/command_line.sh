@@ -167,7 +167,8 @@ done
 # verify and bench.
 expect 0 'planar: [1-9][0-9] calls agree bit for bit.*ramp: [1-9]' verify several.hls
 expect 0 'pairs: [1-9][0-9]* calls agree.* [1-9][0-9]* refused' verify pairs.hls src=gray.pgm gain=3
-expect 0 'agree' verify pairs.hls -region dst=1000000..1000010,1000000..1000010 -calls 2
+echo 'algorithm copy(src: u8[x, y]) -> (dst: u8[x, y]) { func dst(x, y) = src(x, y); }' >copy.hls
+expect 0 'agree' verify copy.hls -region dst=1000000..1000010,1000000..1000010 -calls 2
 expect 1 'no call could be compared.*gain' verify pairs.hls gain=0
 expect 0 '"median_ms": [0-9].*"layout_copies": 0' bench pairs.hls -region dst=0..64,0..8 -json
 expect 0 'ms a call.*src\[0\.\.3, 0\.\.2\]' bench pairs.hls src=gray.pgm
