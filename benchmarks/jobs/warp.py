@@ -72,7 +72,10 @@ warp = partial(
 # OpenCV may round coordinates to 1/32, and both peers' cubics have a slope of -0.75 where Catmull-Rom's is -0.5.
 JOBS = {
     "warp_linear": warp(
-        float_arguments, reference=partial(warped, 1, tent), tolerance=0.501, leeway={"OpenCV": 9, "PyTorch": 1, "hlsc-textured": 2.5}
+        float_arguments,
+        reference=partial(warped, 1, tent),
+        tolerance=0.501,
+        leeway={"OpenCV": 9, "PyTorch": 1, "hlsc-textured": 2.5},
     ),
     "warp_cubic": warp(
         float_arguments,

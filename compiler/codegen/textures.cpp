@@ -39,7 +39,7 @@ Value* Emitter::make_texture(const Texture& texture) {
             call_runtime("hls_texture", b_.getInt32Ty(),
                          {b_.CreatePtrToInt(address(texture.buffer, corner), b_.getInt64Ty()), axes,
                           b_.getInt32(static_cast<uint32_t>(texture.axes.size())), b_.getInt32(type.bytes()),
-                          b_.getInt32(texels_of(texture, type)),
+                          b_.getInt32(texels_of(texture, type) + (texture.may_copy ? 0 : int{hls_texels_in_place})),
                           b_.getInt32(static_cast<uint32_t>(texture.outside.value_or(Outside::Clamp))), handle});
         fail_if(b_.CreateIsNotNull(code), [&] { return code; });
     });

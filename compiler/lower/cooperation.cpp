@@ -154,10 +154,12 @@ private:
 
     void keep_with_thread(Allocate& allocate) {
         const std::string& name = lowered_.pipeline.funcs[lowered_.buffers[allocate.buffer].func].path;
-        const CannotCut obstacle{
-            fmt::format("`{}` would have to be kept meanwhile, in storage that is not one thread's alone", name),
-            fmt::format("compute `{}` at a block loop, or give it store_in(shared)", name)};
-        if (allocate.owner != Runner::Thread) throw obstacle;
+        const auto obstacle = [&] {
+            return CannotCut{
+                fmt::format("`{}` would have to be kept meanwhile, in storage that is not one thread's alone", name),
+                fmt::format("compute `{}` at a block loop, or give it store_in(shared)", name)};
+        };
+        if (allocate.owner != Runner::Thread) throw obstacle();
         // A thread that took several iterations would need storage for each.
         Limits threads = exactly(1);
         for (Stmt& frame : frames_)
@@ -165,7 +167,7 @@ private:
                 loop->spreads = false;
                 threads =
                     threads * exactly(loop->lanes != 0 && loop->max_count <= warp_size ? warp_size : loop->max_count);
-                if (threads.max > most_threads || (loop->lanes != 0 && loop->max_count > warp_size)) throw obstacle;
+                if (threads.max > most_threads || (loop->lanes != 0 && loop->max_count > warp_size)) throw obstacle();
             }
         bound_extents(allocate);
     }

@@ -166,6 +166,7 @@ struct Texture {
     std::optional<Outside> outside; ///< nothing if no boundary condition is left to it
     bool filters = false;
     bool could_filter = false; ///< but for an exact func
+    bool may_copy = true;      ///< texels that do not lie as the device needs
 };
 
 /// Runs a kernel that fetches from textures, or, unless all of them can be had, one that does without.

@@ -17,7 +17,7 @@
 namespace hlsc {
 namespace {
 
-constexpr int64_t most_planes = 4;
+constexpr int64_t most_planes = 4, most_copied_launches = 8;
 /// Past this many in a kernel, boundary conditions stay arithmetic, so that no more windows are needed.
 constexpr size_t usual_textures = 32;
 /// Up to here, a half can be added to a whole number in f32.
@@ -93,8 +93,12 @@ public:
         }
     }
 
-    std::vector<Texture> take_textures() {
-        for (Texture& texture : textures_) texture.could_filter = exact_blends_.contains(texture.buffer);
+    /// Each of many launches may need little of a texture, and would pay for a copy of it all.
+    std::vector<Texture> take_textures(int64_t launches) {
+        for (Texture& texture : textures_) {
+            texture.could_filter = exact_blends_.contains(texture.buffer);
+            texture.may_copy = launches <= most_copied_launches;
+        }
         return std::move(textures_);
     }
 
@@ -239,11 +243,13 @@ std::vector<Expr> variables_in(const Kernel& kernel) {
     return variables;
 }
 
-void add_twins(Block& block, const Shapes& shapes, const Lowered& lowered, const Schedule& schedule) {
+void add_twins(Block& block, const Shapes& shapes, const Lowered& lowered, const Schedule& schedule, int64_t launches) {
     for (Stmt& stmt : block) {
         const auto* kernel = stmt.as<Kernel>();
         if (kernel == nullptr) {
-            for (Block* inner : blocks_in(stmt)) add_twins(*inner, shapes, lowered, schedule);
+            const int64_t steps = stmt.as<For>() != nullptr ? stmt.as<For>()->max_count : 1;
+            for (Block* inner : blocks_in(stmt))
+                add_twins(*inner, shapes, lowered, schedule, (exactly(launches) * exactly(steps)).max);
             continue;
         }
         // A texture does not see what its own kernel writes.
@@ -252,7 +258,7 @@ void add_twins(Block& block, const Shapes& shapes, const Lowered& lowered, const
         FetchMaker maker(lowered, steady, {steady, schedule, *lowered.bounds.variables, variables_in(*kernel)});
         Kernel twin = *kernel;
         maker.convert(twin.body);
-        if (std::vector<Texture> textures = maker.take_textures(); !textures.empty())
+        if (std::vector<Texture> textures = maker.take_textures(launches); !textures.empty())
             stmt = {Textured{std::move(textures), block_of({std::move(twin)}), block_of(std::move(stmt))}};
     }
 }
@@ -262,7 +268,7 @@ void add_twins(Block& block, const Shapes& shapes, const Lowered& lowered, const
 void use_textures(Lowered& lowered, const Schedule& schedule, Diagnostics& diagnostics) {
     const auto is_texture = [](const FuncSchedule& func) { return func.storage.texture != nullptr; };
     if (lowered.target.device != Device::Cuda || std::ranges::none_of(schedule.of, is_texture)) return;
-    add_twins(lowered.body, find_shapes(lowered, schedule), lowered, schedule);
+    add_twins(lowered.body, find_shapes(lowered, schedule), lowered, schedule, 1);
 
     std::set<FuncId> fetched;
     for (const Texture* texture : textures_in(lowered.body)) fetched.insert(lowered.buffers[texture->buffer].func);

@@ -16,7 +16,7 @@ std::string File::documentation(Span item) const {
 
 const Expr& without_parentheses(const Expr& e) {
     const auto* group = std::get_if<Group>(&e.node);
-    return group != nullptr ? *group->innermost : e;
+    return *(group != nullptr ? group->innermost : &e);
 }
 
 } // namespace hlsc::ast

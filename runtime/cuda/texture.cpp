@@ -50,7 +50,7 @@ bool lie_in_rows(const Walk& walk, int64_t pitch, const TextureLimits& limits) {
     return do_so;
 }
 
-int give_texture(hls_call_t& call, TextureKey key, Walk walk, uint64_t& handle) {
+int give_texture(hls_call_t& call, TextureKey key, Walk walk, bool may_copy, uint64_t& handle) {
     const Session session(call);
     if (session.error) return session.error;
     end_used_leases(call);
@@ -70,6 +70,7 @@ int give_texture(hls_call_t& call, TextureKey key, Walk walk, uint64_t& handle) 
         if (key.height == 1 && axis.extent > 1) key.pitch = axis.from;
     }
     if (lie_in_rows(walk, key.pitch, limits)) return lease_texture(session, key, nullptr, handle);
+    if (!may_copy) return 0;
 
     // What cuMemAlloc gives is always aligned for a texture.
     Block* copy = nullptr;
@@ -92,6 +93,8 @@ int hls_texture(hls_call_t* call, uint64_t first, const hls_texture_axis_t* axes
     using namespace hlsrt::cuda;
     constexpr int address_modes[] = {address_clamp, address_border, address_wrap, address_mirror};
     *handle = 0;
+    const bool may_copy = !(texels & hls_texels_in_place);
+    texels &= ~uint32_t(hls_texels_in_place);
     const int format = format_of(texels, element_bytes);
     if (!format || outside > hls_outside_mirror) {
         return call->fail(hls_error_bad_type, "no texture has texels of kind %u and %u bytes, with outside mode %u",
@@ -107,5 +110,5 @@ int hls_texture(hls_call_t* call, uint64_t first, const hls_texture_axis_t* axes
                                   (outside == hls_outside_clamp ? 0 : texture_normalized_coordinates)};
     hlsrt::Walk walk{first, 0, element_bytes, rank > 0 ? int(rank) : 1, {{1, 0, 0}}};
     for (uint32_t d = 0; d < rank; ++d) walk.axes[d] = {axes[d].extent, axes[d].stride_bytes, element_bytes};
-    return give_texture(*call, key, walk, *handle);
+    return give_texture(*call, key, walk, may_copy, *handle);
 }

@@ -133,6 +133,9 @@ public:
         Outcome outcome = check(to_string(fuzzed.program), checks_);
         while (outcome.verdict == Verdict::Refused && revise(fuzzed.program, outcome)) {
             ++revisions_[outcome.kind];
+            // A stage that leaves a thread's own memory also leaves the thread loops, and what was placed in those.
+            if (checks_.target.device == Device::Cuda && outcome.message.find(".stage(") != std::string::npos)
+                fuzzed.schedule.excuses.insert("compute-place");
             outcome = check(to_string(fuzzed.program), checks_);
         }
         switch (outcome.verdict) {

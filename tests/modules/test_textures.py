@@ -45,7 +45,9 @@ class Textures(unittest.TestCase):
         self.assertTrue(1e-4 < error / image.max() < 1 / 128, error)
 
     def test_boundaries(self):
-        for (boundary, mode), src in zip(MODES.items(), [PATCH, PATCH * np.uint16(257), PATCH / np.float32(3), PATCH], strict=True):
+        for (boundary, mode), src in zip(
+            MODES.items(), [PATCH, PATCH * np.uint16(257), PATCH / np.float32(3), PATCH], strict=True
+        ):
             with self.subTest(boundary):
                 actual, said = textured(src, f"warp({boundary.format('src')}, linear, u, v)")
                 self.check(actual, src, mode)
@@ -60,6 +62,13 @@ class Textures(unittest.TestCase):
                     u = U.astype(float) + 2**25 if "f64" in far else U + np.float32(2**20)
                     expected = map_coordinates(PATCH.astype(float), [V, u % 140], order=1, mode=mode)
                     np.testing.assert_allclose(actual, expected, rtol=0, atol=PATCH.max() / 128)
+
+    def test_a_host_loop_makes_no_copies(self):
+        for width, is_filtered in [(64, True), (70, False)]:
+            schedule = "src.texture(); dst.split(y, strip, y, 8);"
+            actual = textured(PATCH[:, :width], "warp(repeat_edge(src), linear, u, v)", schedule=schedule)[0]
+            expected = map_coordinates(PATCH[:, :width].astype(float), [V, U], order=1, mode="nearest")
+            self.assertEqual(abs(actual - expected).max() > 0.01, is_filtered)
 
     def test_bspline(self):
         self.check(textured(PATCH, "warp(repeat_edge(src), bspline, u, v)")[0], PATCH, "nearest", order=3)
@@ -79,7 +88,9 @@ class Textures(unittest.TestCase):
                 self.check(textured(PATCH, f"warp({edge}, linear, u, v)", before, schedule)[0], PATCH, mode, shift=7)
 
     def test_an_exact_func_is_filtered_in_arithmetic(self):
-        before = "let exact = warp(repeat_edge(src), linear, u, v); fn copy(f) { func same(x, y) = f(x, y); return same; }"
+        before = (
+            "let exact = warp(repeat_edge(src), linear, u, v); fn copy(f) { func same(x, y) = f(x, y); return same; }"
+        )
         actual, said = textured(PATCH, "copy(exact)", before)
         expected = map_coordinates(PATCH.astype(float), [V, U], order=1, mode="nearest")
         np.testing.assert_allclose(actual, expected, rtol=0, atol=1e-3)

@@ -31,8 +31,11 @@ std::vector<Row> describe_textures(BufferId buffer, const Lowered& lowered) {
         const auto* textured = stmt.as<Textured>();
         for (const Texture& texture : textured != nullptr ? textured->textures : std::vector<Texture>()) {
             const Row row{"texture",
-                          fmt::format("in {}: {}; {}", textured->with.at(0).as<Kernel>()->name,
-                                      path_of(texture, lowered.buffers[texture.buffer].type), boundary_of(texture))};
+                          fmt::format("in {}: {}; {}{}", textured->with.at(0).as<Kernel>()->name,
+                                      path_of(texture, lowered.buffers[texture.buffer].type), boundary_of(texture),
+                                      texture.may_copy
+                                          ? ""
+                                          : "; only if the texels need no copy, because a host loop launches it")};
             if (texture.buffer == buffer && std::ranges::count(rows, row) == 0) rows.push_back(row);
         }
     });

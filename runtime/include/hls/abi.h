@@ -139,6 +139,8 @@ int hls_launch(hls_call_t* call, int32_t kernel, const uint32_t* grid, uint32_t 
  * 32-bit channels. The others have a linear filter and give floats: `unsigned` and `signed` normalize integers of 1 or
  * 2 bytes, and `float` has 2 or 4. */
 typedef enum { hls_texels_bits, hls_texels_unsigned, hls_texels_signed, hls_texels_float } hls_texels_t;
+/* Added to one of those, it asks for no texture rather than a copy. */
+enum { hls_texels_in_place = 8 };
 /* What lies outside a texture. With `clamp`, coordinates count texels. With the others, they are normalized. */
 typedef enum { hls_outside_clamp, hls_outside_zero, hls_outside_wrap, hls_outside_mirror } hls_outside_t;
 
