@@ -69,6 +69,8 @@ void build_loops(Lowered& lowered, const Schedule& schedule, Diagnostics& diagno
 
     const Regions regions =
         follow_demands(builder.variables(), schedule, outputs, {schedule.order.begin(), schedule.order.end()});
+    for (Buffer& buffer : lowered.buffers)
+        if (regions.contains(buffer.func)) buffer.region = regions.at(buffer.func).boxes[0];
     const ExprMap strides = known_strides(lowered);
     Block body = builder.compute(
         schedule.root, regions, {.assumed = &strides}, [&](FuncId func) { return lowered.pipeline.is_output(func); },

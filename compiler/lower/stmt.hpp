@@ -91,7 +91,8 @@ struct Tile {
     std::vector<Expr> highest; ///< where the box must end, if it grows to hold what other threads need
     std::vector<Lattice> points;
     Runner owner;
-    bool is_part = false; ///< other Tiles hold the rest of what its func is read at
+    bool is_part = false;          ///< other Tiles hold the rest of what its func is read at
+    std::optional<FuncId> updated; ///< the func that it is written back to
 };
 
 /// Sets a buffer of rank 0 to the `value` of another of the `width` adjacent threads, which must all be here.

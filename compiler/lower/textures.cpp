@@ -45,7 +45,9 @@ Shapes find_shapes(const Lowered& lowered, const Schedule& schedule) {
         if (schedule.of[func].storage.texture == nullptr || !lowered.bounds.boxes[func].needed) continue;
         std::vector<size_t> order;
         for (const StorageAxis& axis : schedule.of[func].storage.axes) order.push_back(axis.dimension);
-        shapes[id] = shape_of(lowered.bounds.boxes[func], std::move(order));
+        // The schedule may compute less of an output than the algorithm's region.
+        const Box& computed = lowered.buffers[id].region;
+        shapes[id] = shape_of(computed.needed ? computed : lowered.bounds.boxes[func], std::move(order));
     }
     for (const Stmt& stmt : lowered.body) {
         const auto* allocate = stmt.as<Allocate>();

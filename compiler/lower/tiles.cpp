@@ -210,9 +210,8 @@ private:
                                         along.point_at(lowered_.graph().index(0))});
         }
 
-        const FuncId func =
-            facts.writes_back ? lowered_.pipeline.funcs[tile.func].same_as.value_or(tile.func) : tile.func;
-        Made made{allocate(lowered_, layout, tile.box, lowered_.bounds.boxes[func], storage_of(tile.func).store_in)};
+        const Box& whole = lowered_.bounds.boxes[tile.updated.value_or(tile.func)];
+        Made made{allocate(lowered_, layout, tile.box, whole, storage_of(tile.func).store_in)};
         for (Stmt& stmt : slot ? std::span(made.allocations) : std::span<Stmt>()) {
             Allocate& allocate = *stmt.as<Allocate>();
             bound_extents(allocate);

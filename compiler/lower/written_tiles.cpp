@@ -64,7 +64,8 @@ Block NestLowering::in_tiles(size_t position, size_t first, Context context) {
         if (slide.position < position) box.needed = both(box.needed, slide.is_live);
     const Layout inner = plain_layout(func_, add_buffers(builder_.lowered, stage, context.runner));
     const Layout outer = std::exchange(builder_.layouts.at(id_), inner);
-    Block block = block_of({Tile{stage, {inner.buffers}, box, {}, {}, builder_.stored[id_].points, context.runner}});
+    Block block =
+        block_of({Tile{stage, {inner.buffers}, box, {}, {}, builder_.stored[id_].points, context.runner, false, id_}});
     // Around a lone store, one test covers all three, or LLVM would load the tile before anything is in it.
     const Expr always = graph_.boolean(true);
     const Expr is_needed = position == levels_.size() ? std::exchange(box.needed, always) : always;
