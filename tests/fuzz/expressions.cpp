@@ -120,7 +120,8 @@ Text ExpressionWriter::extern_call(Type type, Text argument) {
 }
 
 Text ExpressionWriter::number(Type type) {
-    if (random_.one_in(2)) return typed(type, {converted(variable(), types::i32, type)});
+    // A constant condition would fold away reads that the schedule counts on.
+    if (random_.one_in(2) || type.is_bool()) return typed(type, {converted(variable(), types::i32, type)});
     return typed(type, {to_string(type), "(", random_.between(1, 9), ")"});
 }
 
