@@ -64,7 +64,7 @@ def libraries(source: Path, name: str, job: jobs.Job, options: argparse.Namespac
         halide = library_path(folder, name, "halide")
         return find_ours(name, folder) | ({"halide": Library(halide)} if has_halide and halide.exists() else {})
     ours = build_ours(source, name, options.target, options.hlsc, folder)
-    return ours | ({"halide": build_halide(name, options.target, folder)} if has_halide else {})
+    return ours | ({"halide": build_halide(name, job, options.target, folder)} if has_halide else {})
 
 
 def library_peers(name: str, job: jobs.Job, machine: Machine, options: argparse.Namespace) -> Iterator[race.Contestant]:
@@ -99,7 +99,7 @@ def check_outputs(job: jobs.Job, arguments: list[jobs.Argument], course: race.Co
     if "halide" not in course.calls:
         return "there is no peer to check the output against"
     for side in course.calls.keys() - {"halide"}:
-        race.check_against_halide(course, side, job.tolerance)
+        race.check_against_halide(course, side, job.tolerance, job.outliers)
     return "the outputs agree"
 
 
@@ -137,7 +137,7 @@ def run(options: argparse.Namespace) -> int:
     if options.peers_only:
         for _, name, job in chosen:
             if "halide" in job.peers_on(options.target):
-                print(build_halide(name, options.target, folder).path)
+                print(build_halide(name, job, options.target, folder).path)
         return 0
 
     machine = Gpu() if options.target == "cuda" else Cpu()

@@ -8,6 +8,8 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
+from benchmarks.jobs import Job
+
 PACKAGE = Path(__file__).resolve().parent
 ROOT = PACKAGE.parent
 GPU = "sm_80"  # the oldest with cp.async; tests/gpu/assemble.sh names it too
@@ -50,22 +52,22 @@ def find_ours(name: str, folder: Path) -> dict[str, Library]:
 
 def fingerprint(name: str) -> str:
     """Changes with whatever the peer's code depends on."""
-    sources = [PACKAGE / "build.py", PACKAGE / "peers/__init__.py", PACKAGE / f"peers/{name}.py"]
+    sources = [PACKAGE / "halide_compiler.py", PACKAGE / "peers/__init__.py", PACKAGE / f"peers/{name}.py"]
     features = next(line for line in Path("/proc/cpuinfo").read_text().splitlines() if line.startswith("flags"))
     parts = [importlib.metadata.version("halide"), features, *(source.read_text() for source in sources)]
     return hashlib.sha256("\0".join(parts).encode()).hexdigest()[:16]
 
 
-def build_halide(name: str, target: str, folder: Path) -> Library:
+def build_halide(name: str, job: Job, target: str, folder: Path) -> Library:
     path = library_path(folder, name, "halide")
     record = path.with_suffix(".built")  # the fingerprint, then the seconds
     if not (path.exists() and record.exists() and record.read_text().startswith(fingerprint(name))):
-        from benchmarks import peers  # the GPU bundle has no Halide to import
+        from benchmarks import halide_compiler  # the GPU bundle has no Halide to import
 
         # The runtime comes first, so that Halide's one-time set-up does not count as the peer's compile time.
         runtime, code = folder / "halide_runtime.o", path.with_suffix(".o")
-        peers.compile_runtime(target, runtime)
-        seconds = peers.compile_peer(name, target, code)
+        halide_compiler.compile_runtime(target, runtime)
+        seconds = halide_compiler.compile_peer(name, job, target, code)
         link(path, code, runtime)
         record.write_text(f"{fingerprint(name)} {seconds}\n")
     return Library(path, float(record.read_text().split()[1]))

@@ -8,7 +8,7 @@ from typing import Protocol
 
 import numpy as np
 
-from benchmarks.jobs import Argument, Array, Input, Output
+from benchmarks.jobs import Argument, Array, Input, Outliers, Output
 from benchmarks.machines import Machine
 from benchmarks.native import BenchmarkError, Buffer, Call, Detached, Value
 
@@ -38,7 +38,7 @@ def allocate(argument: Argument) -> Value:
     if isinstance(argument, Output):
         return Buffer(argument.dtype, argument.extents, argument.mins, argument.interleaved)
     if isinstance(argument, Input):
-        buffer = Buffer(argument.values.dtype, argument.values.shape[::-1], interleaved=argument.interleaved)
+        buffer = Buffer(argument.values.dtype, argument.extents, interleaved=argument.interleaved)
         buffer.array[...] = argument.values
         return buffer
     return argument
@@ -69,21 +69,30 @@ def results(course: Course, side: str, filler: int) -> list[Array]:
     return [output.array.copy() for output in course.outputs]
 
 
-def check(course: Course, side: str, expected: list[Array], source: str, tolerance: float) -> None:
+def compare(ours: Array, theirs: Array, names: tuple[str, str], tolerance: float, share: float = 0) -> None:
+    """Fails if more than `share` of the points differ by more than `tolerance`."""
+    limit = tolerance * float(np.abs(theirs).max()) if ours.dtype.kind == "f" else tolerance
+    close = np.abs(np.subtract(ours, theirs, dtype=np.float64)) <= limit if tolerance else ours == theirs
+    if (count := np.count_nonzero(~close)) > share * close.size:
+        first = tuple(int(i) for i in np.unravel_index(close.argmin(), close.shape))
+        raise BenchmarkError(
+            f"the outputs differ by more than {limit:g} at {count} of {close.size} points; "
+            f"at offset {first[::-1]} {names[0]} has {ours[first]} and {names[1]} has {theirs[first]}"
+        )
+
+
+def check(
+    course: Course, side: str, expected: list[Array], source: str, tolerance: float, outliers: Outliers | None = None
+) -> None:
     for ours, theirs in zip(results(course, side, 0xFF), expected, strict=True):
-        limit = tolerance * float(np.abs(theirs).max()) if ours.dtype.kind == "f" else tolerance
-        close = np.abs(ours.astype(np.float64) - theirs) <= limit if tolerance else ours == theirs
-        if not close.all():
-            first = tuple(int(i) for i in np.unravel_index(close.argmin(), close.shape))
-            raise BenchmarkError(
-                f"the outputs differ at {np.count_nonzero(~close)} of {close.size} points; "
-                f"at offset {first[::-1]} {side} has {ours[first]} and {source} has {theirs[first]}"
-            )
+        compare(ours, theirs, (side, source), tolerance, outliers.share if outliers else 0)
+        if outliers:
+            compare(ours, theirs, (side, source), outliers.tolerance)
 
 
-def check_against_halide(course: Course, side: str, tolerance: float) -> None:
+def check_against_halide(course: Course, side: str, tolerance: float, outliers: Outliers | None = None) -> None:
     # The fillers differ, so an element that neither side writes is a disagreement.
-    check(course, side, results(course, "halide", 0), "Halide", tolerance)
+    check(course, side, results(course, "halide", 0), "Halide", tolerance, outliers)
 
 
 def sample(machine: Machine, call: Call, repeats: int) -> float:

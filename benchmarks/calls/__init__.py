@@ -9,9 +9,9 @@ import numpy as np
 
 from benchmarks import build, jobs, race, report
 from benchmarks.calls.peers import compile_peer
+from benchmarks.halide_compiler import compile_runtime
 from benchmarks.machines import Cpu
 from benchmarks.native import Buffer, Call, Pipeline, Value
-from benchmarks.peers import compile_runtime
 
 PACKAGE = Path(__file__).resolve().parent
 NAMES = ("invert", "blur_stored", "blur_parallel")

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import halide as hl
 
-from benchmarks.peers import halide_target
+from benchmarks.halide_compiler import halide_target
 
 
 def compile_peer(name: str, path: Path) -> None:

@@ -22,6 +22,10 @@ class Input:
     values: Array  # the last axis is the first dimension
     interleaved: bool = False  # the innermost dimension in memory is the algorithm's last
 
+    @property
+    def extents(self) -> tuple[int, ...]:
+        return self.values.shape[::-1]
+
 
 @dataclass(frozen=True)
 class Output:
@@ -43,11 +47,21 @@ class Work:
 
 
 @dataclass(frozen=True)
+class Outliers:
+    """The points at which rounding may tip a decision, such as the choice of a bin."""
+
+    share: float  # of the output
+    tolerance: float
+
+
+@dataclass(frozen=True)
 class Job:
     arguments: Callable[..., list[Argument]]  # from a size, in the C function's order
     sizes: list[Size]
     gpu_sizes: list[Size] = field(default_factory=list)  # also raced on a GPU, whose L2 cache may hold `sizes`
     tolerance: float = 0  # of a difference: in levels for integers, and for floats a share of the largest magnitude
+    outliers: Outliers | None = None
+    fixed: Literal["halide", "both"] | None = None  # the sides that are compiled for one size
     leeway: dict[str, float] = field(default_factory=dict)  # the tolerance of a side that weighs or rounds otherwise
     peers: tuple[PeerKind, ...] = ("halide",)
     gpu_peers: tuple[PeerKind, ...] = ()  # if they differ
@@ -62,6 +76,11 @@ class Job:
 def noise(dtype: DTypeLike, extents: tuple[int, ...], low: float, high: float, seed: int = 0) -> Input:
     """Seeded values in [low, high)."""
     return Input(np.random.default_rng((*extents, seed)).uniform(low, high, extents[::-1]).astype(dtype))
+
+
+def levels(dtype: type[np.unsignedinteger[Any]], image: Array) -> Input:
+    """An image in [0, 1], scaled to the range of the type."""
+    return Input(np.rint(image * np.iinfo(dtype).max).astype(dtype))
 
 
 def photograph(width: int, height: int) -> Input:

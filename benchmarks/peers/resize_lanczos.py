@@ -2,12 +2,11 @@ import math
 
 import halide as hl
 
-from benchmarks.peers import Peer
+from benchmarks.peers import Peer, float_lanes
 
 
-def tap_tables(extent: hl.Expr, size: hl.Param, i: hl.Var, lanes: int) -> tuple[hl.Expr, hl.Func, hl.RDom]:
-    """Where the window of output `i` starts, the table of its weights, and its taps."""
-    k = hl.Var("k")
+def tap_tables(extent: hl.Expr, size: hl.Param, i: hl.Var, k: hl.Var) -> tuple[hl.Expr, hl.RDom, list[hl.Func]]:
+    """Where the window of output `i` starts, its taps, and the table of its weights with the funcs that make it."""
     kernel, area, weights = hl.Func(), hl.Func(), hl.Func()
     scale = hl.f64(extent) / size
     widening = hl.max(scale, 1)
@@ -22,39 +21,42 @@ def tap_tables(extent: hl.Expr, size: hl.Param, i: hl.Var, lanes: int) -> tuple[
     kernel[i, k] = hl.select(distance < hl.f32(1e-4), 1.0, distance < 3, lobes, 0.0)
     area[i] = hl.sum(kernel[i, taps])
     weights[i, k] = kernel[i, k] / area[i]
-
-    weights.compute_root().reorder(k, i).vectorize(i, lanes)
-    for func in kernel, area:
-        func.compute_at(weights, i).vectorize(i)
-    return first, weights, taps
+    return first, taps, [weights, kernel, area]
 
 
-def define(target: hl.Target) -> Peer:
-    x, y, c, i, xi, yi, yo = hl.vars("x y c i xi yi yo")
+def define() -> Peer:
+    x, y, c, i, k, xi, yi, yo = hl.vars("x y c i k xi yi yo")
     along_y, along_x, dst = hl.funcs("along_y along_x dst")
     src = hl.ImageParam(hl.UInt(8), 3, "src")
     width, height = hl.Param(hl.Int(32), "width"), hl.Param(hl.Int(32), "height")
-    lanes = target.natural_vector_size(hl.Float(32))
-    first_x, weights_x, kx = tap_tables(src.width(), width, x, lanes)
-    first_y, weights_y, ky = tap_tables(src.height(), height, y, lanes)
+    first_x, kx, tables_x = tap_tables(src.width(), width, x, k)
+    first_y, ky, tables_y = tap_tables(src.height(), height, y, k)
 
     # The first pass treats a row as plain bytes, so that it need not separate the channels.
-    along_y[i, y] += weights_y[y, ky] * hl.f32(src[i / 3, first_y + ky, i % 3])
-    along_x[x, y, c] += weights_x[x, kx] * along_y[3 * (first_x + kx) + c, y]
+    along_y[i, y] += tables_y[0][y, ky] * hl.f32(src[i / 3, first_y + ky, i % 3])
+    along_x[x, y, c] += tables_x[0][x, kx] * along_y[3 * (first_x + kx) + c, y]
     dst[x, y, c] = hl.u8(hl.clamp(along_x[x, y, c] + 0.5, 0.0, 255.0))
     for image in src, dst.output_buffer():
         image.dim(0).set_stride(3).set_min(0)
         image.dim(1).set_min(0)
         image.dim(2).set_stride(1).set_bounds(0, 3)
 
-    # A strip is transposed between the passes, so that the second has a row in each lane and needs no gathers.
-    dst.split(y, yo, yi, lanes).reorder(c, x, yi, yo).parallel(yo).vectorize(x, lanes).unroll(c)
-    rows = along_y.in_().compute_at(dst, yo).vectorize(i, 8 * lanes)
-    along_y.compute_at(rows, i).vectorize(i).update().reorder(i, ky).vectorize(i)
-    columns = rows.in_().compute_at(dst, yo).reorder_storage(y, i)
-    columns.split(i, i, xi, 4).reorder(y, xi, i).vectorize(y).vectorize(xi)
-    sums = along_x.in_().compute_at(dst, yo).reorder_storage(y, c, x)
-    sums.split(x, x, xi, 4).reorder(y, c, xi, x).vectorize(y).unroll(c).unroll(xi)
-    along_x.compute_at(sums, x).reorder_storage(y, c, x).vectorize(y).unroll(c).unroll(x)
-    along_x.update().reorder(y, c, x, kx).vectorize(y).unroll(c).unroll(x)
-    return Peer([src, width, height], [dst], strict_floats=False)
+    def schedule_cpu(target: hl.Target) -> None:
+        lanes = float_lanes(target)
+        for (weights, *parts), along in (tables_x, x), (tables_y, y):
+            weights.compute_root().reorder(k, along).vectorize(along, lanes)
+            for func in parts:
+                func.compute_at(weights, along).vectorize(along)
+
+        # A strip is transposed between the passes, so that the second has a row in each lane and needs no gathers.
+        dst.split(y, yo, yi, lanes).reorder(c, x, yi, yo).parallel(yo).vectorize(x, lanes).unroll(c)
+        rows = along_y.in_().compute_at(dst, yo).vectorize(i, 8 * lanes)
+        along_y.compute_at(rows, i).vectorize(i).update().reorder(i, ky).vectorize(i)
+        columns = rows.in_().compute_at(dst, yo).reorder_storage(y, i)
+        columns.split(i, i, xi, 4).reorder(y, xi, i).vectorize(y).vectorize(xi)
+        sums = along_x.in_().compute_at(dst, yo).reorder_storage(y, c, x)
+        sums.split(x, x, xi, 4).reorder(y, c, xi, x).vectorize(y).unroll(c).unroll(xi)
+        along_x.compute_at(sums, x).reorder_storage(y, c, x).vectorize(y).unroll(c).unroll(x)
+        along_x.update().reorder(y, c, x, kx).vectorize(y).unroll(c).unroll(x)
+
+    return Peer([src, width, height], dst, schedule_cpu)

@@ -6,7 +6,7 @@ set -euo pipefail
 shopt -s nullglob
 source_dir=$1 build_dir=$2 bundle=$2/gpu-bundle largest_mib=40
 rm -rf "$bundle"
-mkdir -p "$bundle"/{bin,lib,programs,benchmarks/jobs,contestants/cuda}
+mkdir -p "$bundle"/{bin,lib,programs,benchmarks/jobs,examples/images,contestants/cuda}
 cd "$bundle"
 
 cp "$source_dir/tests/gpu/run.sh" .
@@ -24,6 +24,7 @@ done
 
 cp "$source_dir"/benchmarks/*.py benchmarks
 cp "$source_dir"/benchmarks/jobs/*.py benchmarks/jobs
+cp "$source_dir/examples/images/coffee.png" examples/images
 for job in benchmarks/jobs/[a-z]*.py; do
     job=$(basename "$job" .py)
     file=$source_dir/examples/$job.hls
