@@ -42,7 +42,8 @@ struct View {
     bool is_read_only = false;
 };
 
-/// An hls_type_t.
+/// An hls_type_code_t, and an hls_type_t.
+uint8_t type_code(Type type);
 llvm::Constant* runtime_type(llvm::LLVMContext& context, Type type);
 
 class Emitter {
@@ -190,6 +191,8 @@ private:
     void emit(const Use& use);
     void emit_serial(const For& loop);
     void emit_in_two(const For& loop);
+    void emit_shifting(const For& loop);
+    void hoist_branches(const For& loop);
     void emit_vector(const For& loop);
     void emit_masked_serial(const For& loop);
     void emit_iteration(const For& loop, const Block& body, Value* position);
@@ -220,6 +223,7 @@ private:
     std::array<int64_t, 64> changed_at_{};            ///< by BufferId, modulo its length
     std::unordered_map<Expr, uint64_t> buffers_read_; ///< a bit for each place in `changed_at_`
 
+    Expr innermost_;          ///< the variable of the innermost serial loop, or null
     std::vector<Lane> lanes_; ///< outermost first; the innermost varies fastest
     unsigned lane_count_ = 1;
     std::vector<Expr> varying_; ///< the variables that differ between lanes

@@ -1,10 +1,12 @@
 #include "codegen/entry_points.hpp"
 
 #include "bounds/variables.hpp"
+#include "codegen/direct_call.hpp"
 #include "codegen/kernel_module.hpp"
 #include "ir/constant.hpp"
 
 #include <hls/abi.h>
+#include <llvm/IR/InstIterator.h>
 #include <llvm/IR/Module.h>
 
 namespace hlsc {
@@ -50,9 +52,14 @@ int error_code(EntryCheck::Kind kind) {
     return hls_error_generic;
 }
 
-uint8_t type_code(Type type) {
-    if (type.kind == Type::Kind::BFloat) return hls_type_bfloat;
-    return type.is_float() ? hls_type_float : type.is_signed_integer() ? hls_type_int : hls_type_uint;
+/// An extern might, whatever its types.
+bool may_round(const llvm::Function& function) {
+    return llvm::any_of(llvm::instructions(function), [](const llvm::Instruction& instruction) {
+        const auto is_float = [](const Value* value) { return value->getType()->isFPOrFPVectorTy(); };
+        const auto* call = llvm::dyn_cast<llvm::CallInst>(&instruction);
+        return is_float(&instruction) || llvm::any_of(instruction.operand_values(), is_float) ||
+               (call != nullptr && call->isNoBuiltin());
+    });
 }
 
 class AlgorithmEmitter {
@@ -64,6 +71,7 @@ public:
     /// The hls_pipeline_t.
     Constant* emit_table(Constant* kernels, llvm::Function* call) {
         const size_t kernels_before = unit_.kernels.names().size();
+        const size_t functions_before = module_.size();
         std::vector<llvm::Function*> bodies{emit_body(unit_.lowered)};
         for (const Lowered& variant : unit_.lowered.variants) bodies.push_back(emit_body(variant));
         if (unit_.lowered.target.profiles) wrap_in_profiles(bodies);
@@ -75,9 +83,13 @@ public:
             record({text_of(module_, pipeline_.name),
                     text_of(module_, unit_.lowered.target.device == Device::Cuda ? "cuda" : "cpu"),
                     b_.getInt32(static_cast<uint32_t>(pipeline_.parameters.size())), describe_arguments(), call});
+        const PipelineFunctions functions{emit_check(), emit_regions(), bodies};
+        const bool rounds = llvm::any_of(llvm::drop_begin(module_, functions_before), may_round);
+        Constant* direct = launches ? null_pointer(module_) : emit_direct(functions);
         return table_of(module_, record({b_.getInt32(HLS_ABI_VERSION), metadata, describe_plans(unit_.lowered),
-                                         launches ? kernels : null_pointer(module_), emit_check(), emit_regions(),
-                                         bodies[0], b_.getInt64(variants.size()), array_of(module_, variants)}));
+                                         launches ? kernels : null_pointer(module_), functions.check, functions.regions,
+                                         bodies[0], b_.getInt64(variants.size()), array_of(module_, variants), direct,
+                                         b_.getInt32(rounds ? 1 : 0)}));
     }
 
     llvm::Function* declare_call() { return function(".call", b_.getInt32Ty(), {pointer_, pointer_}); }
@@ -254,6 +266,12 @@ private:
         return regions;
     }
 
+    llvm::Function* emit_direct(const PipelineFunctions& functions) {
+        llvm::Function* direct = function(".direct", b_.getInt32Ty(), {pointer_, pointer_});
+        emit_direct_call(direct, unit_.lowered, functions);
+        return direct;
+    }
+
     View view_of(Builder& b, const Buffer& buffer, Value* argument) const {
         View view{.storage = argument,
                   .origin = b.getInt64(0),
@@ -318,6 +336,11 @@ private:
 };
 
 } // namespace
+
+uint8_t type_code(Type type) {
+    if (type.kind == Type::Kind::BFloat) return hls_type_bfloat;
+    return type.is_float() ? hls_type_float : type.is_signed_integer() ? hls_type_int : hls_type_uint;
+}
 
 llvm::Constant* runtime_type(llvm::LLVMContext& context, Type type) {
     Builder b(context);

@@ -70,7 +70,8 @@ llvm::Instruction* Emitter::annotated(llvm::Instruction* access, BufferId buffer
     return access;
 }
 
-/// Outer dimensions come first and constants last, so that neighbouring accesses share all but a displacement.
+/// What the innermost loop leaves alone comes first, so that it is hoisted. Constants come last, so that neighbouring
+/// accesses share all but a displacement.
 Value* Emitter::address(BufferId buffer, std::span<const Expr> coordinates, int64_t shift) {
     const View& view = views_.at(buffer);
     const bool is_on_chip = call_ == nullptr && view.base->getType()->getPointerAddressSpace() != global_space;
@@ -81,12 +82,19 @@ Value* Emitter::address(BufferId buffer, std::span<const Expr> coordinates, int6
         Value* offset = constant_stride(stride) == 1 ? count : b_.CreateMul(count, resized(stride, bits));
         pointer = b_.CreateGEP(element_type(buffer), pointer, offset);
     };
+    std::vector<Expr> moving(coordinates.size());
     for (size_t d = coordinates.size(); d-- > 0;) {
         const std::optional<int64_t> stride = constant_stride(view.strides[d]);
-        advance(index(base_of(coordinates[d]), bits), view.strides[d]);
+        std::vector<Term> terms = terms_of(coordinates[d]);
+        std::erase_if(terms, [&](const Term& term) {
+            return call_ == nullptr || !innermost_ || !depends_on(term.atom, innermost_);
+        });
+        moving[d] = sum_of(unit_.lowered.graph(), terms);
+        advance(index(base_of(coordinates[d] - moving[d]), bits), view.strides[d]);
         if (!stride) advance(resized(b_.getInt64(constant_of(coordinates[d])), bits), view.strides[d]);
         shift += stride.value_or(0) * constant_of(coordinates[d]);
     }
+    for (size_t d = coordinates.size(); d-- > 0;) advance(index(moving[d], bits), view.strides[d]);
     advance(b_.getInt64(shift), b_.getInt64(1));
     return pointer;
 }

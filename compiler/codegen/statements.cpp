@@ -4,6 +4,7 @@
 
 #include <hls/abi.h>
 #include <llvm/IR/IntrinsicsNVPTX.h>
+#include <llvm/IR/MDBuilder.h>
 #include <llvm/IR/Module.h>
 
 namespace hlsc {
@@ -168,6 +169,8 @@ void Emitter::emit(const For& loop) {
     if (call_ == nullptr && loop.interior && loop.interior->range.min == loop.first && loop.first->op == Op::Const &&
         !loop.shift_to)
         return emit_in_two(loop);
+    if (loop.interior && loop.interior->range.min == loop.first && loop.interior->range.max == loop.shift_to)
+        return emit_shifting(loop);
     emit_if(value(has_iteration(loop, loop.first)), [&] {
         if (loop.max_count == 1 && !loop.interior)
             emit_iteration(loop, loop.body, value(loop.first));
@@ -203,13 +206,54 @@ void Emitter::emit_iteration(const For& loop, const Block& body, Value* position
         steps_[loop.variable] = first + loop.step * unit_.lowered.graph().variable("steps", types::index);
     }
     bind(loop.variable, resized(position, bits_for(loop.variable->limits, false)));
+    const Expr outer = std::exchange(innermost_, loop.max_count > 1 ? loop.variable : innermost_);
     emit(body);
+    innermost_ = outer;
+}
+
+/// LLVM hoists no branch, and so nothing that follows from one, such as what a rotation makes of `sin(angle)`.
+void Emitter::hoist_branches(const For& loop) {
+    for (const Expr e : invariant_branches(loop, [&](Expr variable) { return known_.contains(variable); })) value(e);
+}
+
+/// A loop whose only edge is its tail is all interior, unless it is too short to shift.
+void Emitter::emit_shifting(const For& loop) {
+    Value *first = index(loop.first), *last = index(loop.last), *step = index(loop.step), *high = index(loop.shift_to);
+    For too_short = loop;
+    too_short.interior.reset();
+    too_short.shift_to = {};
+    llvm::BasicBlock *start = new_block("long"), *head = new_block("interior"), *tail = new_block("tail"),
+                     *edge = new_block("short"), *after = new_block("after");
+    llvm::MDNode* usually = llvm::MDBuilder(b_.getContext()).createBranchWeights(8, 1);
+    b_.CreateCondBr(b_.CreateICmpSLE(first, high), start, edge, usually);
+    {
+        const Scope scope(*this);
+        b_.SetInsertPoint(start);
+        hoist_branches(loop);
+        start = b_.GetInsertBlock();
+        b_.CreateBr(head);
+        b_.SetInsertPoint(head);
+        llvm::PHINode* position = b_.CreatePHI(first->getType(), 3);
+        emit_iteration(loop, loop.interior->body, position);
+        Value* next = b_.CreateNSWAdd(position, step);
+        position->addIncoming(first, start);
+        position->addIncoming(next, b_.GetInsertBlock());
+        position->addIncoming(high, tail);
+        b_.CreateCondBr(b_.CreateICmpSLE(next, high), head, tail);
+        b_.SetInsertPoint(tail);
+        b_.CreateCondBr(b_.CreateICmpSGT(next, last), after, head, usually);
+    }
+    const Scope scope(*this);
+    b_.SetInsertPoint(edge);
+    emit(too_short);
+    b_.CreateBr(after);
+    b_.SetInsertPoint(after);
+    forget_loads();
 }
 
 /// The interior is a loop of its own inside the loop over the edges, so each body is emitted once.
 void Emitter::emit_serial(const For& loop) {
-    // LLVM hoists no branch, and so nothing that follows from one, such as what a rotation makes of `sin(angle)`.
-    for (const Expr e : invariant_branches(loop, [&](Expr variable) { return known_.contains(variable); })) value(e);
+    hoist_branches(loop);
     Limits limits = hull(loop.last->limits, loop.variable->limits + hull(exactly(0), loop.step->limits));
     if (loop.interior) limits = hull(limits, hull(loop.interior->range.min->limits, loop.interior->range.max->limits));
     const unsigned bits = bits_for(limits, false);
@@ -242,8 +286,8 @@ void Emitter::emit_serial(const For& loop) {
         llvm::BasicBlock* interior = new_block("interior");
         llvm::BasicBlock* interior_done = new_block("interior.done");
         llvm::BasicBlock* edge = new_block("edge");
-        b_.CreateCondBr(b_.CreateAnd(b_.CreateICmpSLE(low, position), b_.CreateICmpSLE(position, high)), interior,
-                        edge);
+        b_.CreateCondBr(b_.CreateAnd(b_.CreateICmpSLE(low, position), b_.CreateICmpSLE(position, high)), interior, edge,
+                        call_ != nullptr ? llvm::MDBuilder(b_.getContext()).createBranchWeights(8, 1) : nullptr);
         llvm::PHINode* inside = begin(interior, position, head);
         emit_iteration(loop, loop.interior->body, inside);
         Value* next = b_.CreateNSWAdd(inside, step);

@@ -1,8 +1,8 @@
 // Puts a barrier wherever a block's threads are about to touch storage that other threads may still be using.
 //
-// Only storage that belongs to the block counts: threads share nothing else that is written. Between the lane
-// loops of one warp, the barrier is the warp's own. It runs while thread loops
-// are still loops, and before storage that is too large for shared memory moves out of the kernel.
+// Threads share only the block's storage, and a func whose tile any of them may load or write back. Between the lane
+// loops of one warp, the barrier is the warp's own. It runs while thread loops are still loops, and before storage that
+// is too large for shared memory moves out of the kernel.
 #include "lower/passes.hpp"
 
 #include <algorithm>
@@ -52,7 +52,8 @@ private:
         }
         Accesses accesses = accesses_in(loop.body);
         for (auto* buffers : {&accesses.read, &accesses.written})
-            std::erase_if(*buffers, [&](BufferId buffer) { return !of_block_.contains(buffer); });
+            std::erase_if(*buffers,
+                          [&](BufferId buffer) { return !loop.deals_out_func && !of_block_.contains(buffer); });
         if (loop.is_ahead) accesses.written.clear();
         const bool conflicts = overlap(accesses.all(), pending.written) || overlap(accesses.written, pending.read);
         Barrier barrier{in_warp_ ? loop.lanes : 0};

@@ -54,6 +54,7 @@ struct For {
     bool may_overrun = false;       ///< its iterations past the end would write only registers that nothing needs
     bool copies_tile = false;       ///< of a thread loop: the block's threads are filling a tile
     bool is_ahead = false;          ///< it fills a copy of the tile that no thread is reading
+    bool deals_out_func = false;    ///< of a thread loop: it loads or writes back points that no one thread owns
     Origin origin;
     ExprMap former; ///< the variables that it had before it counted its iterations, and what they stood for
 

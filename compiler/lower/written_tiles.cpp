@@ -114,7 +114,8 @@ Block NestLowering::transfer(size_t position, const Box& box, const Layout& from
                                .step = graph_.index(1),
                                .kind = spreads ? LoopKind::Thread : LoopKind::Serial,
                                .max_count = count,
-                               .spreads = spreads},
+                               .spreads = spreads,
+                               .deals_out_func = spreads},
                               graph_.boolean(true)});
     }
     if ((runner == Runner::Block || runner == Runner::Warp) && std::ranges::none_of(levels, shares_out)) {

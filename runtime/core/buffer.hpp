@@ -5,7 +5,7 @@
 
 namespace hlsrt {
 
-constexpr int64_t coordinate_limit = 1 << 30;
+constexpr int64_t coordinate_limit = hls_coordinate_limit;
 
 /// A buffer, and what messages call it and its dimensions.
 struct Named {

@@ -1,6 +1,6 @@
 // The entry points of generated code: a call, and a bounds query.
 #include "core/binding.hpp"
-#include "core/direct.hpp"
+
 #include "core/float_mode.hpp"
 #include "cuda/module.hpp"
 #include "cuda/texture_cache.hpp"
@@ -163,6 +163,14 @@ hls_variant_t choose_variant(const hls_pipeline_t& pipeline, std::span<Binding> 
     return frame.each([&](Binding& b) { return b.is_output() ? b.deliver(call) : 0; });
 }
 
+int run_directly(hls_call_t& call, const hls_pipeline_t& pipeline, void** given) {
+    if (pipeline.abi_version < 3 || pipeline.abi_version > HLS_ABI_VERSION || !pipeline.run_directly || !given)
+        return hls_not_direct;
+    if (!pipeline.uses_floats) return pipeline.run_directly(&call, given);
+    const FloatMode mode;
+    return pipeline.run_directly(&call, given);
+}
+
 /// Works out an input's new dimensions, and stores them if `commit`. One with no memory gets the strides of its plan.
 int suggest(hls_call_t& call, const Binding& input, const hls_interval_t* region, bool commit) {
     Layout layout(input.argument.type, input.argument.rank, region);
@@ -220,7 +228,7 @@ int query_bounds(hls_call_t& call, const hls_pipeline_t& pipeline, void** given)
 int hls_pipeline_run(hls_context_t* context, const hls_pipeline_t* pipeline, void** arguments) {
     hls_call_t call(context, pipeline->metadata.name);
     const int result = run_directly(call, *pipeline, arguments);
-    return call.finish(result == not_direct ? run(call, *pipeline, arguments) : result);
+    return call.finish(result == hls_not_direct ? run(call, *pipeline, arguments) : result);
 }
 
 int hls_pipeline_bounds(hls_context_t* context, const hls_pipeline_t* pipeline, void** arguments) {

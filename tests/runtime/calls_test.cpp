@@ -161,7 +161,7 @@ TEST_CASE("a bad call says what was needed and what was passed, and writes nothi
         }
     };
     bad("abi", -102,
-        "the object needs version 99 of the runtime's ABI, but this runtime has version 2: use the runtime "
+        "the object needs version 99 of the runtime's ABI, but this runtime has version 3: use the runtime "
         "of the hlsc that compiled it",
         [&] { pairs.pipeline.abi_version = 99; });
     bad("types before ranks", -3, "dst must have type i32, but has type f32", [&] {

@@ -14,8 +14,9 @@
 extern "C" {
 #endif
 
-/* The runtime also runs every earlier version. Version 1 has no `variants`, and zeros in the plans' 16-bit fields. */
-#define HLS_ABI_VERSION 2
+/* The runtime also runs every earlier version. Version 2 has no `run_directly`. Version 1 has no `variants` either, and
+ * zeros in the plans' 16-bit fields. */
+#define HLS_ABI_VERSION 3
 
 /* One call in progress. It carries the caller's context to every runtime function and task. */
 typedef struct hls_call_t hls_call_t;
@@ -26,6 +27,9 @@ typedef struct hls_interval_t {
 } hls_interval_t;
 
 enum { hls_side_host = 1, hls_side_device = 2 };
+enum { hls_coordinate_limit = 1 << 30 };
+/* No error code is positive. */
+enum { hls_not_direct = 1 };
 
 /* Memory that may live on the host, the device or both, with one layout. Generated code sets `bytes`, zeroes the
  * rest, and reads a side's address after each hls_storage_use. */
@@ -95,6 +99,11 @@ typedef struct hls_pipeline_t {
     /* A call takes whichever plans need the fewest copies, and of those, the ones that assume the most strides. */
     int64_t variant_count;
     const hls_variant_t* variants;
+
+    /* May be null. Takes the caller's own arguments, and makes the whole call if its buffers are valid, apart, on the
+     * host alone and laid out as a plan asks. Otherwise it changes nothing, and returns hls_not_direct. */
+    int (*run_directly)(hls_call_t* call, void** given);
+    int32_t uses_floats; /* if 0, `run_directly` may be called in any floating-point mode */
 } hls_pipeline_t;
 
 /* The entry points. Each element of `arguments` points at a scalar's value or at an hls_buffer_t. */
