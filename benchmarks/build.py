@@ -1,28 +1,23 @@
 """Builds each side of a job as a shared library that holds its own runtime."""
 
-import hashlib
-import importlib.metadata
+import ctypes
+import json
+import os
 import re
+import signal
 import subprocess
-import time
-from dataclasses import dataclass
+import sys
+from dataclasses import asdict, dataclass
+from functools import cached_property
 from pathlib import Path
 
-from benchmarks.jobs import Job
+from benchmarks.jobs import Job, Size, spell
+from benchmarks.native import PeerMissingError
+from benchmarks.recipe import AUTOSCHEDULER_SECONDS, EXPERT, PACKAGE, Recipe
 
-PACKAGE = Path(__file__).resolve().parent
 ROOT = PACKAGE.parent
 GPU = "sm_80"  # the oldest with cp.async; tests/gpu/assemble.sh names it too
-
-
-@dataclass(frozen=True)
-class Library:
-    path: Path
-    compile_seconds: float | None = None  # from source to object, if known
-
-
-def library_path(folder: Path, name: str, side: str) -> Path:
-    return folder / f"{name}.{side}.so"
+EXACT = "hlsc -exact"
 
 
 def link(library: Path, *parts: Path) -> None:
@@ -30,44 +25,113 @@ def link(library: Path, *parts: Path) -> None:
     subprocess.run(["cc", "-shared", "-o", library, *whole, "-lpthread", "-ldl", "-lm"], check=True)
 
 
-def build_ours(source: Path, name: str, target: str, hlsc: Path, folder: Path) -> dict[str, Library]:
-    """The algorithm `name` under its default schedule and each labelled one, by side."""
-    labels = re.findall(rf"^schedule +{name} +for +{target} +as +(\w+)", source.read_text(), re.MULTILINE)
-    sides: dict[str, list[str]] = {"hlsc": []}
-    sides |= {f"hlsc-{label}": ["-schedule", label] for label in labels}
-    options = ["-algorithm", name, "-target", target, *(["-gpu", GPU] if target == "cuda" else [])]
-    built = {}
-    for side, schedule in sides.items():
-        start = time.perf_counter()
-        subprocess.run([hlsc, source, *options, *schedule, "-o", folder], check=True)
-        built[side] = Library(library_path(folder, name, side), time.perf_counter() - start)
-        link(built[side].path, folder / f"{source.stem}.o", hlsc.parent.parent / "lib/libhlsrt.a")
-    return built
+def run_autoscheduler(recipe: Recipe, code: Path) -> str:
+    """Why it gave no object, or nothing if it did. It has a process to itself, because it may crash or never end."""
+    print(f"{recipe.name}: running {recipe.schedule}, whose outcome is kept", file=sys.stderr)
+    command = [sys.executable, "-P", "-m", "benchmarks.halide_compiler", json.dumps(asdict(recipe)), str(code)]
+    environment = os.environ | {"PYTHONPATH": str(ROOT), "HL_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
+    child = subprocess.run(command, env=environment, capture_output=True, text=True)
+    if child.returncode == -signal.SIGPROF:
+        return f"none in {AUTOSCHEDULER_SECONDS} s"
+    if child.returncode:
+        print(child.stderr[-2000:], file=sys.stderr)
+        if child.returncode in (Recipe.REFUSED, -signal.SIGABRT, -signal.SIGSEGV):
+            return "failed"
+        child.check_returncode()  # an interruption, say, which must not be kept as the outcome
+    return ""
 
 
-def find_ours(name: str, folder: Path) -> dict[str, Library]:
-    labelled = [path.name.split(".")[1] for path in sorted(folder.glob(f"{name}.hlsc-*.so"))]
-    return {side: Library(library_path(folder, name, side)) for side in ["hlsc", *labelled]}
+@dataclass(frozen=True)
+class Workshop:
+    """The libraries of one target. Without `hlsc` it builds nothing, and has only those that it finds."""
 
+    work: Path
+    target: str
+    avx2: bool
+    threads: int
+    hlsc: Path | None
 
-def fingerprint(name: str) -> str:
-    """Changes with whatever the peer's code depends on."""
-    sources = [PACKAGE / "halide_compiler.py", PACKAGE / "peers/__init__.py", PACKAGE / f"peers/{name}.py"]
-    features = next(line for line in Path("/proc/cpuinfo").read_text().splitlines() if line.startswith("flags"))
-    parts = [importlib.metadata.version("halide"), features, *(source.read_text() for source in sources)]
-    return hashlib.sha256("\0".join(parts).encode()).hexdigest()[:16]
+    @cached_property
+    def folder(self) -> Path:
+        folder = self.work / (f"{self.target}-avx2" if self.avx2 else self.target)
+        folder.mkdir(parents=True, exist_ok=True)
+        return folder
 
+    def library(self, name: str, side: str) -> Path:
+        return self.folder / f"{name}.{side}.so"
 
-def build_halide(name: str, job: Job, target: str, folder: Path) -> Library:
-    path = library_path(folder, name, "halide")
-    record = path.with_suffix(".built")  # the fingerprint, then the seconds
-    if not (path.exists() and record.exists() and record.read_text().startswith(fingerprint(name))):
+    def load_c(self, source: Path, *options: str) -> ctypes.CDLL:
+        library = self.folder / f"{source.stem}.so"
+        subprocess.run(["cc", "-O2", "-shared", "-fPIC", *options, source, "-o", library], check=True)
+        return ctypes.CDLL(str(library.resolve()))
+
+    def compile_ours(self, source: Path, name: str, *options: str) -> Path:
+        """The object, which the next one from that source replaces."""
+        assert self.hlsc
+        machine = ["-gpu", GPU] if self.target == "cuda" else ["-arch", "x86-64-v3"] if self.avx2 else []
+        chosen = ["-algorithm", name, "-target", self.target, *machine, *options]
+        subprocess.run([self.hlsc, source, *chosen, "-o", self.folder], check=True)
+        return self.folder / f"{source.stem}.o"
+
+    def ours(self, source: Path, name: str, labelled: bool = False, exact: bool = False) -> dict[str, Path]:
+        """By side: the default schedule, each labelled one, and the default under -exact if that changes its code."""
+        if not self.hlsc:
+            found = [path.name.split(".")[1] for path in sorted(self.folder.glob(f"{name}.hlsc-*.so"))]
+            return {side: self.library(name, side) for side in ["hlsc", *(found if labelled else [])]}
+
+        runtime = self.hlsc.parent.parent / "lib/libhlsrt.a"
+        built = {"hlsc": self.library(name, "hlsc")}
+        link(built["hlsc"], code := self.compile_ours(source, name), runtime)
+        if exact and code.read_bytes() != self.compile_ours(source, name, "-exact").read_bytes():
+            built[EXACT] = self.library(name, "exact")
+            link(built[EXACT], code, runtime)
+        labels = re.findall(rf"^schedule +{name} +for +{self.target} +as +(\w+)", source.read_text(), re.MULTILINE)
+        for label in labels if labelled else []:
+            built[f"hlsc-{label}"] = self.library(name, f"hlsc-{label}")
+            link(built[f"hlsc-{label}"], self.compile_ours(source, name, "-schedule", label), runtime)
+        return built
+
+    @cached_property
+    def halide_runtime(self) -> Path:
         from benchmarks import halide_compiler  # the GPU bundle has no Halide to import
 
-        # The runtime comes first, so that Halide's one-time set-up does not count as the peer's compile time.
-        runtime, code = folder / "halide_runtime.o", path.with_suffix(".o")
-        halide_compiler.compile_runtime(target, runtime)
-        seconds = halide_compiler.compile_peer(name, job, target, code)
-        link(path, code, runtime)
-        record.write_text(f"{fingerprint(name)} {seconds}\n")
-    return Library(path, float(record.read_text().split()[1]))
+        path = self.folder / "halide_runtime.o"
+        halide_compiler.compile_runtime(self.target, self.avx2, path)
+        return path
+
+    def recipe(self, name: str, job: Job, size: Size, schedule: str = EXPERT) -> Recipe:
+        # An autoscheduler plans for the job's usual size, as the expert did.
+        planned = size if job.fixed else () if schedule == EXPERT else job.sizes[0]
+        threads = 0 if schedule == EXPERT else self.threads
+        return Recipe(name, self.target, self.avx2, schedule, bool(job.fixed), planned, threads)
+
+    def halide(self, name: str, job: Job, size: Size, schedule: str = EXPERT) -> Path:
+        """Built once for each recipe. A failure of an autoscheduler is kept too."""
+        recipe = self.recipe(name, job, size, schedule)
+        side = "halide" if recipe.is_expert else f"{schedule}-{self.threads}"
+        path = self.library(f"{name}-{spell(size)}" if job.fixed else name, side)
+        if not self.hlsc:
+            if not path.exists():
+                raise PeerMissingError(f"there is no {path}")
+            return path
+
+        record = path.with_suffix(".built")  # the fingerprint, then any failure
+        fingerprint, _, failure = record.read_text().partition("\n") if record.exists() else ("", "", "")
+        if fingerprint != recipe.fingerprint() or not (failure or path.exists()):
+            record.unlink(missing_ok=True)
+            failure = self.build_halide(recipe, job, path)
+            record.write_text(f"{recipe.fingerprint()}\n{failure}")
+        if failure:
+            raise PeerMissingError(failure)
+        return path
+
+    def build_halide(self, recipe: Recipe, job: Job, path: Path) -> str:
+        from benchmarks import halide_compiler
+
+        code = path.with_suffix(".o")
+        if recipe.is_expert:
+            halide_compiler.compile_peer(recipe, job.arguments(*recipe.size) if recipe.size else [], code)
+        elif failure := run_autoscheduler(recipe, code):
+            return failure
+        link(path, code, self.halide_runtime)
+        return ""

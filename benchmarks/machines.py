@@ -3,17 +3,23 @@
 import ctypes
 import os
 import time
-from collections.abc import Callable
 from pathlib import Path
 
-from benchmarks.native import BenchmarkError, Buffer, Pipeline
+from benchmarks.native import BenchmarkError, Buffer, Call, Pipeline
+
+
+def cpu_facts() -> dict[str, str]:
+    lines = Path("/proc/cpuinfo").read_text().splitlines()
+    return {key.strip(): value.strip() for key, _, value in (line.partition(":") for line in lines)}
 
 
 class Cpu:
+    def __init__(self, avx2: bool = False) -> None:
+        self.vectors = "AVX-512" if "avx512f" in cpu_facts()["flags"] and not avx2 else "AVX2"
+
     def describe(self) -> str:
-        lines = Path("/proc/cpuinfo").read_text().splitlines()
-        facts = {key.strip(): value.strip() for key, _, value in (line.partition(":") for line in lines)}
-        return f"{facts['model name']} with {'AVX-512' if 'avx512f' in facts['flags'] else 'AVX2'}"
+        facts = cpu_facts()
+        return f"{facts['model name']} (family {facts['cpu family']}, model {facts['model']}) with {self.vectors}"
 
     def prepare(self, pipeline: Pipeline) -> None:
         pass
@@ -27,7 +33,7 @@ class Cpu:
     def free(self, buffer: Buffer) -> None:
         pass
 
-    def seconds(self, work: Callable[[], None]) -> float:
+    def seconds(self, work: Call) -> float:
         start = time.perf_counter()
         work()
         return time.perf_counter() - start
@@ -61,7 +67,7 @@ class Gpu:
 
     def prepare(self, pipeline: Pipeline) -> None:
         """Halide makes a context of its own. hlsc's runtime uses the current one, so that both share the buffers."""
-        if pipeline.side != "halide":
+        if not pipeline.is_halide:
             self.call("cuCtxSetCurrent", self.primary_context)  # not the one that an earlier job's Halide made
             return
         context = ctypes.c_void_p()
@@ -85,7 +91,7 @@ class Gpu:
     def free(self, buffer: Buffer) -> None:
         self.call("cuMemFree_v2", buffer.device)
 
-    def seconds(self, work: Callable[[], None]) -> float:
+    def seconds(self, work: Call) -> float:
         start, end, milliseconds = ctypes.c_void_p(), ctypes.c_void_p(), ctypes.c_float()
         for event in start, end:
             self.call("cuEventCreate", ctypes.byref(event), 0)

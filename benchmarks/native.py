@@ -3,6 +3,8 @@
 import ctypes
 import importlib
 import math
+import shutil
+import tempfile
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,7 +18,7 @@ from benchmarks.jobs import Array
 ALIGNMENT = 128  # that of Halide's own buffers
 TYPE_CODES = {"i": 0, "u": 1, "f": 2}
 
-Call = Callable[[], None]
+Call = Callable[[], object]
 
 
 class BenchmarkError(Exception):
@@ -92,18 +94,39 @@ class Buffer:
 
 Value = Buffer | np.generic
 
+# Halide's own handler aborts.
+halide_errors: list[str] = []
+keep_halide_error = ctypes.CFUNCTYPE(None, ctypes.c_void_p, ctypes.c_char_p)(
+    lambda _, message: halide_errors.append(message.decode().strip())
+)
+
 
 class Pipeline:
-    """One side's library. `side` is "hlsc", "hlsc-LABEL" for a labelled schedule, or "halide"."""
+    """One side's library. `side` starts with "hlsc" or "halide"."""
 
     def __init__(self, path: Path, name: str, side: str) -> None:
         self.library, self.name, self.side = ctypes.CDLL(str(path.resolve())), name, side
+        self.path, self.is_halide = path, side.startswith("halide")
+        if self.is_halide:
+            self.library.halide_set_error_handler(keep_halide_error)
+
+    def twin(self, side: str) -> "Pipeline":
+        """The same code with a runtime of its own, which the loader gives only to another file."""
+        with tempfile.NamedTemporaryFile(dir=self.path.parent) as copy:
+            shutil.copyfile(self.path, copy.name)
+            twin = Pipeline(Path(copy.name), self.name, side)
+        twin.path = self.path
+        return twin
+
+    def set_threads(self, count: int) -> None:
+        self.library["halide_set_num_threads" if self.is_halide else "hls_set_num_threads"](count)
 
     def check(self, status: int) -> None:
         if status == 0:
             return
-        message = f"Halide's {self.name} failed"  # Halide prints its own reason
-        if self.side != "halide":
+        if self.is_halide:
+            message = f"Halide's {self.name} failed: {halide_errors.pop() if halide_errors else 'it gave no reason'}"
+        else:
             self.library.hls_last_error.restype = ctypes.c_char_p
             message = self.library.hls_last_error().decode()
         raise BenchmarkError(f"{message} (error {status})")
@@ -111,14 +134,15 @@ class Pipeline:
     def pass_buffer(self, buffer: Buffer) -> Any:
         pointer = ctypes.pointer(buffer.describe())
         if buffer.device:
-            wrap = self.library["halide_cuda_wrap_device_ptr" if self.side == "halide" else "hls_cuda_wrap"]
+            wrap = self.library["halide_cuda_wrap_device_ptr" if self.is_halide else "hls_cuda_wrap"]
             self.check(wrap(None, pointer, buffer.device))
         return pointer
 
-    def bind(self, arguments: list[Value]) -> Call:
+    def bind(self, arguments: list[Value], context: ctypes.Structure | None = None) -> Call:
         """The call with these arguments, ready to repeat."""
-        function = self.library[self.name]
-        values = [
+        function = self.library[f"{self.name}_with" if context else self.name]
+        values: list[Any] = [ctypes.pointer(context)] if context else []
+        values += [
             self.pass_buffer(value) if isinstance(value, Buffer) else np.ctypeslib.as_ctypes(np.asarray(value))
             for value in arguments
         ]

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Protocol, TypeVar
 
 import numpy as np
 
@@ -13,6 +13,8 @@ from benchmarks.machines import Machine
 from benchmarks.native import BenchmarkError, Buffer, Call, Detached, Value
 
 SAMPLE_SECONDS = 0.03
+
+Key = TypeVar("Key")
 
 
 class Contestant(Protocol):
@@ -30,8 +32,14 @@ class Course:
     """A job's buffers on a machine, and each side's call on them."""
 
     machine: Machine
+    arguments: list[Value]
     outputs: list[Buffer]
     calls: dict[str, Call]
+
+    @property
+    def moved_bytes(self) -> int:
+        """The least that a call can move: each input read once, and each output written once."""
+        return sum(value.bytes.size for value in self.arguments if isinstance(value, Buffer))
 
 
 def allocate(argument: Argument) -> Value:
@@ -51,7 +59,7 @@ def lay_out(machine: Machine, contestants: Sequence[Contestant], arguments: list
     for buffer in buffers:
         machine.upload(buffer)
     outputs = buffers[-sum(isinstance(argument, Output) for argument in arguments) :]
-    yield Course(machine, outputs, {contestant.side: contestant.bind(values) for contestant in contestants})
+    yield Course(machine, values, outputs, {contestant.side: contestant.bind(values) for contestant in contestants})
     for buffer in buffers:
         machine.free(buffer)
 
@@ -73,7 +81,7 @@ def compare(ours: Array, theirs: Array, names: tuple[str, str], tolerance: float
     """Fails if more than `share` of the points differ by more than `tolerance`."""
     limit = tolerance * float(np.abs(theirs).max()) if ours.dtype.kind == "f" else tolerance
     close = np.abs(np.subtract(ours, theirs, dtype=np.float64)) <= limit if tolerance else ours == theirs
-    if (count := np.count_nonzero(~close)) > share * close.size:
+    if (count := np.count_nonzero(~close)) > math.ceil(share * close.size):
         first = tuple(int(i) for i in np.unravel_index(close.argmin(), close.shape))
         raise BenchmarkError(
             f"the outputs differ by more than {limit:g} at {count} of {close.size} points; "
@@ -90,9 +98,9 @@ def check(
             compare(ours, theirs, (side, source), outliers.tolerance)
 
 
-def check_against_halide(course: Course, side: str, tolerance: float, outliers: Outliers | None = None) -> None:
-    # The fillers differ, so an element that neither side writes is a disagreement.
-    check(course, side, results(course, "halide", 0), "Halide", tolerance, outliers)
+def halide_results(course: Course) -> list[Array]:
+    # The filler is not that of `check`, so an element that neither side writes is a disagreement.
+    return results(course, "halide", 0)
 
 
 def sample(machine: Machine, call: Call, repeats: int) -> float:
@@ -104,10 +112,8 @@ def sample(machine: Machine, call: Call, repeats: int) -> float:
     return machine.seconds(work) / repeats
 
 
-def time_in_turn(machine: Machine, calls: list[Call], rounds: int) -> list[Array]:
+def time_in_turn(machine: Machine, calls: dict[Key, Call], rounds: int) -> dict[Key, Array]:
     """For each call, its seconds in each round."""
-    repeats = [math.ceil(SAMPLE_SECONDS / sample(machine, call, 1)) for call in calls]
-    samples = [
-        [sample(machine, call, count) for call, count in zip(calls, repeats, strict=True)] for _ in range(rounds)
-    ]
-    return list(np.array(samples).T)
+    repeats = {key: math.ceil(SAMPLE_SECONDS / sample(machine, call, 1)) for key, call in calls.items()}
+    samples = [[sample(machine, call, repeats[key]) for key, call in calls.items()] for _ in range(rounds)]
+    return dict(zip(calls, np.array(samples).T, strict=True))

@@ -1,87 +1,138 @@
-"""The tables of results, in Markdown."""
+"""The tables of the main race."""
 
-import statistics
-from dataclasses import dataclass
+import math
 
 import numpy as np
 
-from benchmarks.jobs import Array, Size, Work, spell
+from benchmarks.build import EXACT
+from benchmarks.jobs import Array, spell
+from benchmarks.limits import Limits
+from benchmarks.markdown import Row, figure, join, summary, table
+from benchmarks.recipe import AUTOSCHEDULERS, EXPERT
+from benchmarks.results import Ratio, Result, halide_side, pooled
 
-RACE = ("Ratio", "Spread", "Self-race", "Verdict")
-HALIDE_HEADINGS = ("Job", "Size", "hlsc, ms", "Halide, ms", *RACE, "Compile, s")
-RATE_HEADINGS = ("Job", "Size", "hlsc, ms", "Peer, ms", *RACE, "Peer", "Unit", "hlsc's rate", "Peer's rate", "Share")
-
-
-@dataclass(frozen=True)
-class Ratio:
-    of_medians: float
-    low: float  # the quartiles of the rounds' own ratios
-    high: float
-
-    @staticmethod
-    def between(times: Array, base: Array) -> "Ratio":
-        low, high = np.percentile(times / base, [25, 75])
-        return Ratio(float(np.median(times) / np.median(base)), float(low), float(high))
-
-    def spread(self) -> str:
-        return f"{self.low:.2f}-{self.high:.2f}"
+MILLISECONDS = ("ms", 1e3)
 
 
-@dataclass(frozen=True)
-class Result:
-    job: str
-    label: str  # of hlsc's schedule, or empty
-    size: Size
-    times: list[Array]  # hlsc's, then if there is a peer, the peer's twice
-    compile_seconds: list[float | None]
-    peer: str | None
-    work: Work | None
-
-    def ratio(self) -> Ratio | None:
-        return Ratio.between(self.times[0], self.times[1]) if len(self.times) > 1 else None
-
-
-def verdict(ratio: Ratio, self_race: Ratio) -> str:
+def verdict(speed: Ratio, self_race: Ratio) -> str:
     noise = max(self_race.high, 1 / self_race.low)
-    return "slower" if ratio.of_medians > noise else "faster" if ratio.of_medians < 1 / noise else "tie"
+    return "faster" if speed.of_medians > noise else "slower" if speed.of_medians < 1 / noise else "tie"
 
 
-def figure(value: float) -> str:
-    return f"{value:.0f}" if value >= 99.95 else f"{value:#.3g}"
+def duel(ours: Array, theirs: Array, again: Array, peer: str, unit: tuple[str, float] = MILLISECONDS) -> Row:
+    speed, self_race = Ratio.between(theirs, ours), Ratio.between(again, theirs)
+    return {
+        f"hlsc, {unit[0]}": figure(float(np.median(ours)) * unit[1]),
+        f"{peer}, {unit[0]}": figure(float(np.median(theirs)) * unit[1]),
+        "Speed": f"{speed.of_medians:.2f}",
+        "Spread": f"{speed.low:.2f}-{speed.high:.2f}",
+        "Self-race": f"{self_race.low:.2f}-{self_race.high:.2f}",
+        "Verdict": verdict(speed, self_race),
+    }
 
 
-def race_cells(result: Result, units_per_second: float = 1e3) -> list[str]:
-    row = [f"{result.job} as {result.label}" if result.label else result.job, spell(result.size)]
-    row += [figure(np.median(times) * units_per_second) for times in result.times[:2]]
-    if ratio := result.ratio():
-        self_race = Ratio.between(result.times[2], result.times[1])
-        return [*row, f"{ratio.of_medians:.2f}", ratio.spread(), self_race.spread(), verdict(ratio, self_race)]
-    return row + [""] * (1 + len(RACE))
+def label_cells(result: Result, side: str = "hlsc") -> Row:
+    label = side.partition("-")[2]
+    return {"Job": f"`{result.name}` as `{label}`" if label else f"`{result.name}`", "Size": spell(result.size)}
 
 
-def compile_cell(result: Result) -> str:
-    return " / ".join(f"{seconds:.2f}" for seconds in result.compile_seconds if seconds is not None)
+def race_cells(result: Result, side: str, peer: str | None, heading: str) -> Row:
+    if not peer:
+        return {"hlsc, ms": figure(result.median(side) * 1e3)}
+    return duel(result.times[side], result.times[peer], result.second_times[peer], heading)
 
 
-def rate_cells(result: Result, work: Work) -> list[str]:
-    rates = [figure(work.amount(*result.size) / np.median(times) / 1e9) for times in result.times[:2]]
-    ratio = result.ratio()
-    return [result.peer or "missing", work.unit, *rates, *([f"{1 / ratio.of_medians:.0%}"] if ratio else ["", ""])]
+def exact_cost(result: Result) -> float:
+    return result.median(EXACT) / result.median("hlsc") if EXACT in result.times else 1
 
 
-def table(headings: tuple[str, ...], body: list[list[str]]) -> str:
-    rows = [list(headings), *body]
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    rows.insert(1, ["-" * width for width in widths])
-    return "\n".join(f"| {' | '.join(map(str.ljust, row, widths))} |" for row in rows)
+def exact_cells(result: Result, side: str) -> Row:
+    if side != "hlsc" or not result.tried_exact:
+        return {}
+    return {"Exact": f"{exact_cost(result):.2f}" if EXACT in result.times else "same code"}
 
 
-def tables(results: list[Result]) -> str:
-    parts = []
-    if against_halide := [result for result in results if not result.work]:
-        parts += [table(HALIDE_HEADINGS, [[*race_cells(result), compile_cell(result)] for result in against_halide])]
-    if ratios := [ratio.of_medians for result in against_halide if not result.label and (ratio := result.ratio())]:
-        parts += [f"Geometric mean of hlsc's time over Halide's: {statistics.geometric_mean(ratios):.2f}"]
-    if rated := [race_cells(result) + rate_cells(result, result.work) for result in results if result.work]:
-        parts += [table(RATE_HEADINGS, rated)]
-    return "\n\n".join(parts)
+def app_row(result: Result, side: str) -> Row:
+    row = label_cells(result, side) | race_cells(result, side, result.best_halide, "Halide")
+    if result.best_pooled:
+        row["Speed, pooled"] = f"{result.speed(side, result.best_pooled).of_medians:.2f}"
+    return row | exact_cells(result, side)
+
+
+def library_row(result: Result, side: str, peer: str | None) -> Row:
+    row = label_cells(result, side) | {"Peer": (peer or "missing").replace("halide", "Halide")}
+    row |= race_cells(result, side, peer, "Peer") | exact_cells(result, side)
+    if work := result.job.work:
+        rates = [figure(work.amount(*result.size) / result.median(each) / 1e9) for each in (side, peer) if each]
+        row["Rates"] = f"{' and '.join(rates)} {work.unit}"
+    return row
+
+
+def halide_row(result: Result) -> Row:
+    times = result.heat_times | result.times
+
+    def cell(side: str) -> str:
+        return figure(float(np.median(times[side])) * 1e3) if side in times else ""
+
+    row = {"Job": f"`{result.name}`"}
+    for schedule in EXPERT, *AUTOSCHEDULERS:
+        if (side := halide_side(schedule)) in times or side in result.absent:
+            row[f"{schedule.capitalize()}, ms"] = result.absent.get(side) or join(" / ", cell(side), cell(pooled(side)))
+    return row
+
+
+def limit_row(result: Result, limits: Limits) -> Row:
+    operations = result.job.operations * math.prod(result.size)
+    cause, seconds = max(limits.seconds(result.moved_bytes, operations).items(), key=lambda pair: pair[1])
+    row = label_cells(result) | {"MB": figure(result.moved_bytes / 1e6), "GFLOP": figure(operations / 1e9)}
+    row |= {"Limit, ms": figure(seconds * 1e3), "Set by": cause}
+    for heading, side in ("hlsc", "hlsc"), ("Peer", result.fastest(list(result.second_times))):
+        row[f"{heading}'s share"] = f"{seconds / result.median(side):.0%}" if side else ""
+    return row
+
+
+def heap_row(result: Result) -> Row:
+    ours, theirs = result.peak_heap["hlsc"], result.peak_heap.get(result.best_halide or "")
+    row = label_cells(result) | {"hlsc, KiB": f"{ours / 1024:.0f}"}
+    if theirs is not None:
+        row |= {"Halide, KiB": f"{theirs / 1024:.0f}", "Ratio": f"{ours / theirs:.2f}" if theirs else ""}
+        row["With the buffers"] = f"{(ours + result.moved_bytes) / (theirs + result.moved_bytes):.2f}"
+    return row
+
+
+def speeds(results: list[Result], with_pool: bool = False) -> list[tuple[str, float]]:
+    """For each of Halide's apps, hlsc's speed over Halide's best."""
+    peers = [(result, result.best_pooled if with_pool else result.best_halide) for result in results]
+    return [
+        (result.name, result.speed("hlsc", peer).of_medians) for result, peer in peers if peer and result.job.is_app
+    ]
+
+
+def titled(title: str, rows: list[Row]) -> str:
+    return f"{title}\n\n{table(rows)}" if rows else ""
+
+
+def tables(results: list[Result], limits: Limits | None) -> str:
+    apps = [result for result in results if result.job.is_app]
+    means = join(
+        "\n",
+        summary("Speed over Halide's best", speeds(apps)),
+        summary("With Halide given a pool", speeds(apps, with_pool=True)),
+        summary("Time under `-exact`", [(result.name, exact_cost(result)) for result in apps if result.tried_exact]),
+    )
+    against_libraries = [
+        library_row(result, side, peer)
+        for result in results
+        if not result.job.is_app
+        for side in result.schedules
+        for peer in [*result.second_times] or [""]
+    ]
+    return join(
+        "\n\n",
+        means,
+        table([app_row(result, side) for result in apps for side in result.schedules]),
+        titled("Halide's schedules, without and with the pool:", [halide_row(app) for app in apps if app.best_pooled]),
+        titled("Against libraries:", against_libraries),
+        titled("The machine's limit:", [limit_row(result, limits) for result in results] if limits else []),
+        titled("Peak heap memory:", [heap_row(result) for result in results if result.peak_heap]),
+    )

@@ -1,15 +1,13 @@
 """The cost of one call on a 16x16 image, beside Halide's."""
 
 import ctypes
-import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
-from benchmarks import build, jobs, race, report
+from benchmarks import build, jobs, markdown, race, report
 from benchmarks.calls.peers import compile_peer
-from benchmarks.halide_compiler import compile_runtime
 from benchmarks.machines import Cpu
 from benchmarks.native import Buffer, Call, Pipeline, Value
 
@@ -32,20 +30,21 @@ class Batched:
         return lambda: self.pipeline.check(self.loop.repeat(function, *buffers, BATCH))
 
 
-def race_calls(hlsc: Path, folder: Path, rounds: int) -> str:
+def race_calls(workshop: build.Workshop, rounds: int) -> str:
     """The table of results."""
-    subprocess.run(["cc", "-O2", "-shared", "-fPIC", PACKAGE / "repeat.c", "-o", folder / "repeat.so"], check=True)
-    loop = ctypes.CDLL(str((folder / "repeat.so").resolve()))
-    compile_runtime("cpu", folder / "halide_runtime.o")
+    loop = workshop.load_c(PACKAGE / "repeat.c")
     rows = []
     for name in NAMES:
-        build.build_ours(PACKAGE / "small.hls", name, "cpu", hlsc, folder)
-        compile_peer(name, folder / "peer.o")
-        build.link(build.library_path(folder, name, "halide"), folder / "peer.o", folder / "halide_runtime.o")
-        sides = [Batched(Pipeline(build.library_path(folder, name, s), name, s), s, loop) for s in ("hlsc", "halide")]
+        built = workshop.ours(PACKAGE / "small.hls", name) | {"halide": workshop.library(name, "halide")}
+        compile_peer(name, workshop.folder / "peer.o")
+        build.link(built["halide"], workshop.folder / "peer.o", workshop.halide_runtime)
+        sides = [Batched(Pipeline(path, name, side), side, loop) for side, path in built.items()]
         arguments: list[jobs.Argument] = [jobs.noise(np.uint16, (18, 18), 0, 1 << 12), jobs.Output(np.uint16, (16, 16))]
         with race.lay_out(Cpu(), sides, arguments) as course:
-            race.check_against_halide(course, "hlsc", 0)
-            times = race.time_in_turn(Cpu(), [course.calls[side] for side in ("hlsc", "halide", "halide")], rounds)
-        rows.append(report.race_cells(report.Result(name, "", (16, 16), times, [], "halide", None), 1e9 / BATCH))
-    return report.table(("Job", "Size", "hlsc, ns", "Halide, ns", *report.RACE), rows)
+            race.check(course, "hlsc", race.halide_results(course), "Halide", 0)
+            times = race.time_in_turn(Cpu(), course.calls | {"again": course.calls["halide"]}, rounds)
+        rows.append(
+            {"Job": f"`{name}`"}
+            | report.duel(times["hlsc"], times["halide"], times["again"], "Halide", ("ns", 1e9 / BATCH))
+        )
+    return markdown.table(rows)

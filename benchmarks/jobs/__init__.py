@@ -7,7 +7,8 @@ import importlib
 import pkgutil
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from pathlib import Path
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
@@ -58,6 +59,7 @@ class Outliers:
 class Job:
     arguments: Callable[..., list[Argument]]  # from a size, in the C function's order
     sizes: list[Size]
+    operations: int  # for each point of a size, counted as docs/benchmarks.md says
     gpu_sizes: list[Size] = field(default_factory=list)  # also raced on a GPU, whose L2 cache may hold `sizes`
     tolerance: float = 0  # of a difference: in levels for integers, and for floats a share of the largest magnitude
     outliers: Outliers | None = None
@@ -69,8 +71,19 @@ class Job:
     reference: Callable[..., Array] | None = None  # the output from the inputs, in NumPy; otherwise Halide's counts
     work: Work | None = None
 
+    @property
+    def is_app(self) -> bool:
+        """Whether it is one of Halide's apps, which the geometric means are over."""
+        return self.peers == ("halide",)
+
     def peers_on(self, target: str) -> tuple[PeerKind, ...]:
         return self.gpu_peers if target == "cuda" and self.gpu_peers else self.peers
+
+
+class Entry(NamedTuple):
+    source: Path
+    name: str  # of the algorithm
+    job: Job
 
 
 def noise(dtype: DTypeLike, extents: tuple[int, ...], low: float, high: float, seed: int = 0) -> Input:

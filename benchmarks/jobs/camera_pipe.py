@@ -5,6 +5,7 @@ from benchmarks.scene import scene
 
 WARM = [[1.6697, -0.2693, -0.4004, -42.4346], [-0.3576, 1.0615, 1.5949, -37.1158], [-0.2175, -1.8751, 6.964, -26.697]]
 COOL = [[2.2997, -0.4478, 0.1706, -39.0923], [-0.3826, 1.5906, -0.208, -25.4311], [-0.0888, -0.7344, 2.2832, -20.0826]]
+OPERATIONS = (4 + 13 + 24) // 2 + 27  # cap, demosaic and sharpening in 16 bits, and the matrix
 
 
 def mosaic(width: int, height: int) -> Array:
@@ -28,4 +29,4 @@ def arguments(width: int, height: int) -> list[Argument]:
     ]
 
 
-JOB = Job(arguments, sizes=[(2560, 1920)], gpu_sizes=[(7680, 5760)])
+JOB = Job(arguments, sizes=[(2560, 1920)], operations=OPERATIONS, gpu_sizes=[(7680, 5760)])

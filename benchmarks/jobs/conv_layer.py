@@ -3,6 +3,7 @@ import numpy as np
 from benchmarks.jobs import Argument, Job, Output, noise
 
 CHANNELS = 128
+OPERATIONS = 2 * 9 * CHANNELS * CHANNELS
 
 
 def arguments(width: int, height: int, images: int) -> list[Argument]:
@@ -14,4 +15,4 @@ def arguments(width: int, height: int, images: int) -> list[Argument]:
     ]
 
 
-JOB = Job(arguments, sizes=[(100, 80, 5)], tolerance=1e-5, fixed="both")
+JOB = Job(arguments, sizes=[(100, 80, 5)], operations=OPERATIONS, tolerance=1e-5, fixed="both")

@@ -4,6 +4,7 @@ from benchmarks.jobs import Argument, Input, Job, Output
 from benchmarks.scene import scene
 
 PATCH = SEARCH = 7
+OPERATIONS = SEARCH * SEARCH * (8 + 2 * (PATCH - 1) + 15 + 7) + 9  # error, sums, weight, accumulators; division
 
 
 def arguments(width: int, height: int) -> list[Argument]:
@@ -11,4 +12,4 @@ def arguments(width: int, height: int) -> list[Argument]:
     return [src, np.int32(PATCH), np.int32(SEARCH), strength, Output(np.float32, (width, height, 3))]
 
 
-JOB = Job(arguments, sizes=[(1536, 2560)], tolerance=1e-5)
+JOB = Job(arguments, sizes=[(1536, 2560)], operations=OPERATIONS, tolerance=1e-5)

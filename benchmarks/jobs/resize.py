@@ -27,6 +27,7 @@ JOBS = {
     "resize_lanczos": Job(
         arguments,
         sizes=[(3840, 2160)],
+        operations=3 * 2 * (18 // 3 + 18 // 9),  # 18 taps, for a third of the points and then for a ninth
         gpu_sizes=[(7680, 4320)],
         tolerance=0.501,
         leeway={"Pillow": 12, "PyTorch": 32},  # Pillow clips to u8 between its passes, and PyTorch has a cubic

@@ -15,6 +15,7 @@ def product(a: Array, b: Array) -> Array:
 JOB = Job(
     arguments,
     sizes=[(1024, 1024, 1024), (4096, 4096, 4096), (1000, 1100, 900)],
+    operations=2,
     tolerance=2e-5,  # passes sums in f32, in any order, and fails inputs rounded to TF32
     peers=("blas",),
     reference=product,

@@ -10,6 +10,7 @@ def arguments(width: int, height: int) -> list[Argument]:
 JOB = Job(
     arguments,
     sizes=[(4096, 4096)],
+    operations=0,
     gpu_sizes=[(8192, 8192)],
     peers=("memcpy",),
     reference=np.transpose,

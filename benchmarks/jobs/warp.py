@@ -73,16 +73,20 @@ warp = partial(
 JOBS = {
     "warp_linear": warp(
         float_arguments,
+        operations=4 + 3 * 11,  # the weights, then each channel
         reference=partial(warped, 1, tent),
         tolerance=0.501,
         leeway={"OpenCV": 9, "PyTorch": 1, "hlsc-textured": 2.5},
     ),
     "warp_cubic": warp(
         float_arguments,
+        operations=28 + 3 * 37,
         reference=partial(warped, 2, catmull_rom),
         tolerance=0.501,
         leeway={"OpenCV": 36, "PyTorch": 36},
         cubic=True,
     ),
-    "warp_fixed": warp(fixed_arguments, reference=warped_in_integers, leeway={"OpenCV": 1, "PyTorch": 1}),
+    "warp_fixed": warp(
+        fixed_arguments, operations=4 + 3 * 11, reference=warped_in_integers, leeway={"OpenCV": 1, "PyTorch": 1}
+    ),
 }

@@ -40,7 +40,7 @@ def define() -> Peer:
         grid.compute_at(along_x, y).vectorize(x, 8).update().reorder(c, cell.x, cell.y, x, y).unroll(c)
         dst.split(y, y, yi, 8).parallel(y).vectorize(x, 8)
         along_y.compute_at(dst, y).store_in(hl.MemoryType.Stack).reorder_storage(c, z, x, y)
-        along_y.reorder(c, z, x, y).vectorize(z, 8).unroll(c)
+        along_y.reorder(c, x, y, z).vectorize(x, 8).unroll(c)
 
     def schedule_gpu() -> None:
         along_z.compute_root().reorder(c, z, x, y).gpu_tile(x, y, xi, yi, 8, 8)

@@ -104,6 +104,7 @@ def define() -> Peer:
     smooth = byte_mean(byte_mean(columns[x - 1, y, c], columns[x + 1, y, c]), columns[x, y, c])
     detail = hl.i16(toned[x, y, c]) - hl.i16(smooth)
     dst[x, y, c] = hl.u8_sat(hl.i16(toned[x, y, c]) + detail * amount[()] / 32)
+    dst.output_buffer().dim(2).set_bounds(0, 3)
 
     def fix_output(width_step: int, height_step: int) -> None:
         out = dst.output_buffer()

@@ -25,7 +25,7 @@ def define() -> Peer:
     u = (src[x, y, 2] - gray[x, y]) * hl.f32(0.564) + 128 - 128
     channels = [e + hl.f32(1.4) * v, e - hl.f32(0.343) * u - hl.f32(0.711) * v, e + hl.f32(1.765) * u]
     dst[x, y, c] = hl.mux(c, [hl.u8(hl.clamp(channel, 0, 255)) for channel in channels])
-    dst.bound(c, 0, 3)
+    dst.output_buffer().dim(2).set_bounds(0, 3)
 
     def schedule_cpu(target: hl.Target) -> None:
         lanes = float_lanes(target)

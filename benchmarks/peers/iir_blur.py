@@ -34,7 +34,7 @@ def define() -> Peer:
         lanes = float_lanes(target)
         for each in first, second:
             out = each.transposed.compute_root().tile(x, y, xo, yo, x, y, lanes, 4 * lanes).split(y, y, yi, lanes)
-            out.vectorize(x).vectorize(yi).fuse(yo, c, t).parallel(t)
+            out.vectorize(x).fuse(yo, c, t).parallel(t)  # Halide 21 is slower with `yi` vectorized too
             each.swept.compute_at(out, t).update(0).vectorize(x)
             for sweep in 1, 2:
                 each.swept.update(sweep).reorder(x, each.along).vectorize(x)

@@ -39,13 +39,14 @@ def define() -> Peer:
         coarse = resample(wide[level], enlarge, 1, f"coarse_{level}")
         filled[level][x, y, c] = down[level][x, y, c] + (1.0 - down[level][x, y, 3]) * coarse[x, y, c]
     dst[x, y, c] = filled[0][x, y, c] / filled[0][x, y, 3]
-    dst.bound(x, 0, src.width()).bound(y, 0, src.height()).bound(c, 0, 3)
+    for d, extent in enumerate([src.width(), src.height(), 3]):
+        dst.output_buffer().dim(d).set_bounds(0, extent)
 
     def schedule_cpu(target: hl.Target) -> None:
         lanes = float_lanes(target)
         for func in down[1:-1]:
             func.compute_root().reorder(x, c, y).split(y, yo, yi, 8).parallel(yo).vectorize(x, lanes)
-            func.never_partition([x, c, yi, yo])
+            func.never_partition([c, yi, yo])
         rows = down[0].clone_in(narrow[0]).store_at(down[1], yo).compute_at(down[1], yi)
         rows.reorder(c, x, y).unroll(c).vectorize(x, lanes).never_partition([y])
         dst.split(x, x, xi, lanes).split(y, yo, yi, 32).reorder(xi, c, x, yi, yo)

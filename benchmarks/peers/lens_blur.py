@@ -60,7 +60,7 @@ def define() -> Peer:
     sums[x, y, c] = opaque[x, y, c]
     sums[x, y, c] += accepted[x, y, draw] * opaque[x + offsets[x, y, draw][0], y + offsets[x, y, draw][1], c]
     dst[x, y, c] = sums[x, y, c] / sums[x, y, 3]
-    dst.bound(c, 0, 3)
+    dst.output_buffer().dim(2).set_bounds(0, 3)
 
     def schedule_cpu(_: hl.Target) -> None:
         push[0].compute_root().reorder(c, z, x, y).bound(c, 0, 2).unroll(c).vectorize(x, 16).parallel(y, 4)

@@ -7,10 +7,12 @@ endfunction()
 
 add_script_test(alternatives)
 add_script_test(application)
+add_script_test(benchmarks)
 add_script_test(externs)
 add_script_test(headers)
 add_script_test(instruments)
 add_script_test(layers)
+set_tests_properties(benchmarks PROPERTIES SKIP_RETURN_CODE 77)
 
 # The application's test builds it by hand. This target is for the warnings and the linter.
 hlsc_add_library(unsharp_cpu SOURCE ${examples}/unsharp.hls)

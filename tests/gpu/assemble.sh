@@ -25,18 +25,24 @@ done
 cp "$source_dir"/benchmarks/*.py benchmarks
 cp "$source_dir"/benchmarks/jobs/*.py benchmarks/jobs
 cp "$source_dir/examples/images/coffee.png" examples/images
+
+# contestant JOB ALGORITHM [LABEL]. Compiled again, because the tests' objects are for sm_75, which has no cp.async.
+contestant() {
+    local library=contestants/cuda/$2.hlsc${3:+-$3}
+    "$build_dir/bin/hlsc" "$source_dir/examples/$1.hls" -algorithm "$2" ${3:+-schedule "$3"} -target cuda -gpu sm_80 \
+        -arch x86-64-v3 -emit obj -o "$library"
+    cc -shared -s "$library/$1.o" -Wl,--whole-archive "$build_dir/lib/libhlsrt.a" -Wl,--no-whole-archive \
+        -lpthread -ldl -lm -o "$library.so"
+    rm -r "$library"
+}
+export -f contestant
+export source_dir build_dir
 for job in benchmarks/jobs/[a-z]*.py; do
     job=$(basename "$job" .py)
-    file=$source_dir/examples/$job.hls
-    while read -r algorithm label; do
-        # Compiled again, because the tests' objects are for sm_75, which has no cp.async.
-        "$build_dir/bin/hlsc" "$file" -algorithm "$algorithm" ${label:+-schedule "$label"} -target cuda -gpu sm_80 \
-            -arch x86-64-v3 -emit obj -o contestants
-        cc -shared -s "contestants/$job.o" -Wl,--whole-archive "$build_dir/lib/libhlsrt.a" -Wl,--no-whole-archive \
-            -lpthread -ldl -lm -o "contestants/cuda/$algorithm.hlsc${label:+-$label}.so"
-        rm "contestants/$job.o"
-    done < <(sed -nE 's/^schedule +(\w+) +for +cuda( +as +(\w+))? *\{.*/\1 \3/p' "$file")
-done
+    sed -nE -e "s/^(approx +)?algorithm +(\w+).*/$job \2/p" \
+        -e "s/^schedule +(\w+) +for +cuda +as +(\w+).*/$job \1 \2/p" "$source_dir/examples/$job.hls"
+done | xargs -L 1 -P "$(nproc)" bash -euc 'contestant "$@"' contestant
+
 peers=("$build_dir"/benchmarks/cuda/*.halide.so)
 if [ ${#peers[@]} -gt 0 ]; then
     cp "${peers[@]}" contestants/cuda

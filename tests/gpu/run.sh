@@ -30,7 +30,7 @@ run_stage() {
     case $1 in
     tests) run_tests all ;;
     small) run_tests small ;;
-    benchmarks) python3 -m benchmarks --target cuda --prebuilt --work contestants ;;
+    benchmarks) python3 -m benchmarks --target cuda --prebuilt --rounds 11 --work contestants ;;
     *) run_tests small compute-sanitizer --tool "$1" --error-exitcode 1 --require-cuda-init no --print-limit 5 --quiet ;;
     esac
 }

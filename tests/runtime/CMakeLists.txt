@@ -14,7 +14,9 @@ set_tests_properties(runtime_cuda runtime_fresh PROPERTIES
     ENVIRONMENT "HLS_CUDA_DRIVER=${PROJECT_BINARY_DIR}/lib/libhlssim.so;HLS_SIM_DEVICE_COUNT=2")
 
 add_subdirectory(generated)
-add_library(call_benchmark OBJECT EXCLUDE_FROM_ALL ${PROJECT_SOURCE_DIR}/benchmarks/calls/repeat.c) # for the linter
+file(GLOB_RECURSE benchmark_sources ${PROJECT_SOURCE_DIR}/benchmarks/*.c)
+add_library(benchmark_sources OBJECT EXCLUDE_FROM_ALL ${benchmark_sources}) # for the linter
+target_compile_options(benchmark_sources PRIVATE -mavx2 -mfma)
 
 hlsc_require_cuda_toolkit(runtime_matches_toolkit found)
 if(found)
