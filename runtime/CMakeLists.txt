@@ -13,6 +13,8 @@ foreach(library hlsrt_static hlsrt)
     target_include_directories(${library} PUBLIC include)
     target_link_libraries(${library} PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
 endforeach()
+# A runtime runs the objects of every earlier ABI, so this changes only if <hls/runtime.h> breaks its callers.
+set_target_properties(hlsrt PROPERTIES SOVERSION 0)
 # The pools outlive the pipelines that a program loads and unloads.
 target_link_options(hlsrt PRIVATE LINKER:-z,nodelete LINKER:--as-needed)
 

@@ -17,7 +17,7 @@ if ldd "$prefix/bin/hlsc" | grep -E 'LLVM|libz3'; then fail "hlsc needs that lib
 ln -s "$prefix/bin/hlsc" linked
 quietly ./linked verify "$source_dir/examples/blur.hls" -target cuda -simulate -calls 2
 ./linked "$source_dir/examples/blur.hls" -emit shared
-[[ $(ldd blur.so) == *"$prefix/lib/libhlsrt.so"* ]] || fail "-emit shared linked another runtime"
+[[ $(ldd blur.so) == *"$prefix/lib/libhlsrt.so.0 "* ]] || fail "-emit shared linked another runtime"
 mv "$prefix/lib/libhlssim.so" .
 refuses "$prefix/lib/libhlssim.so" ./linked verify "$source_dir/examples/blur.hls" -target cuda -simulate
 mv libhlssim.so "$prefix/lib"
@@ -51,4 +51,4 @@ quietly cmake -S to-ship -B to-ship/build
 quietly cmake --build to-ship/build
 quietly cmake --install to-ship/build --prefix shipped
 sharpens shipped/bin/sharpen
-[[ $(ldd shipped/bin/sharpen) == *"$scratch/shipped/"*libhlsrt.so* ]] || fail "the shipped runtime is not used"
+[[ $(ldd shipped/bin/sharpen) == *"$scratch/shipped/"*"/libhlsrt.so.0 "* ]] || fail "the shipped runtime is not used"

@@ -87,7 +87,7 @@ int main(int argc, char** argv) {
     twice = NULL;
     pthread_barrier_wait(&turn);
     pthread_join(thread, NULL);
-    void* shared = dlopen("libhlsrt.so", RTLD_NOW | RTLD_NOLOAD);
+    void* shared = dlopen("libhlsrt.so.0", RTLD_NOW | RTLD_NOLOAD);
     if (shared) {
         const hls_device_interface_t* cuda =
             ((const hls_device_interface_t* (*)(void))dlsym(shared, "hls_cuda_device_interface"))();
