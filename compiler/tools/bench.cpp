@@ -1,14 +1,17 @@
 #include "tools/bench.hpp"
 
+#include "lower/lowered.hpp"
 #include "tools/errors.hpp"
 #include "tools/executable.hpp"
 #include "tools/random.hpp"
 #include "tools/shapes.hpp"
 
 #include <chrono>
+#include <cstring>
 #include <dlfcn.h>
 #include <hls/profile.h>
 #include <nlohmann/json.hpp>
+#include <numeric>
 
 namespace hlsc {
 namespace {
@@ -57,6 +60,30 @@ std::vector<Given> with_estimates(const Program& program, std::vector<Given> giv
     return given;
 }
 
+/// The same elements, with the strides that `plan` assumes wherever they leave the elements apart.
+Array laid_out(const Array& array, const Buffer& plan, bool keeps_elements) {
+    std::vector<size_t> order(array.region.size());
+    std::iota(order.begin(), order.end(), 0);
+    std::ranges::stable_sort(order, {}, [&](size_t d) { return plan.strides[d] == 0 ? INT64_MAX : plan.strides[d]; });
+    const int64_t multiple = std::max<int64_t>(plan.alignment / array.type.bytes(), 1);
+    std::vector<int64_t> strides(order.size());
+    int64_t span = 1;
+    for (const size_t d : order) {
+        strides[d] = plan.strides[d] >= span ? plan.strides[d] : (span + multiple - 1) / multiple * multiple;
+        if (strides[d] > INT32_MAX) return array;
+        span += strides[d] * std::max<int64_t>(array.region[d].extent - 1, 0);
+    }
+    if (strides == array.strides) return array;
+
+    Array result = Array::allocate(array.type, {{0, span}});
+    result.region = array.region;
+    result.strides = std::move(strides);
+    if (keeps_elements)
+        for_each_point(array.region,
+                       [&](Point point) { std::memcpy(result.at(point), array.at(point), array.type.bytes()); });
+    return result;
+}
+
 Arguments make_arguments(const Algorithm& algorithm, const std::vector<Given>& on_command_line) {
     const Pipeline& pipeline = algorithm.pipeline();
     const std::vector<Given> given = with_estimates(algorithm.program, on_command_line);
@@ -72,9 +99,13 @@ Arguments make_arguments(const Algorithm& algorithm, const std::vector<Given>& o
     allocate_buffers(pipeline, arguments);
 
     Random random(1);
-    for (size_t i = 0; i < given.size(); ++i)
+    auto plan = algorithm.lowered->buffers.begin();
+    for (size_t i = 0; i < given.size(); ++i) {
+        if (!pipeline.parameters[i].is_buffer()) continue;
+        arguments[i].buffer = laid_out(arguments[i].buffer, *plan++, given[i].data.has_value());
         if (pipeline.parameters[i].kind == Parameter::Kind::Input && !given[i].data)
             fill(arguments[i].buffer, DataKind::Picture, random);
+    }
     return arguments;
 }
 

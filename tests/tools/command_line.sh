@@ -172,6 +172,14 @@ expect 0 'agree' verify copy.hls -region dst=1000000..1000010,1000000..1000010 -
 expect 1 'no call could be compared.*gain' verify pairs.hls gain=0
 expect 0 '"median_ms": [0-9].*"layout_copies": 0' bench pairs.hls -region dst=0..64,0..8 -json
 expect 0 'ms a call.*src\[0\.\.3, 0\.\.2\]' bench pairs.hls src=gray.pgm
+cat >laid.hls <<'HLS'
+algorithm laid(src: u8[x, y, c: 3]) -> (dst: u8[x, y, c: 3]) { func dst(x, y, c) = 255 - src(x, y, c); }
+schedule laid for cpu as pixels { src.stride(c, 1).stride(x, 4).aligned(64); dst.reorder_storage(c, x, y); }
+schedule laid for cpu as narrow { dst.stride(y, 16); }
+HLS
+expect 0 '"layout_copies": 0' bench laid.hls -schedule pixels -region dst=0..37,0..5,0..3 -json
+expect 0 '"layout_copies": 0' bench laid.hls -schedule pixels src=color.ppm -json
+expect 0 '"layout_copies": 0' bench laid.hls -schedule narrow -region dst=0..37,0..5,0..3 -json
 expect 2 'simulator gives no timings' bench pairs.hls -target cuda -simulate
 HLS_CUDA_DRIVER=$(dirname "$hlsc")/../lib/libhlssim.so expect 1 'no timings' bench pairs.hls -target cuda
 HLS_CUDA_DRIVER=$scratch/absent.so expect 1 'driver' run pairs.hls -target cuda src=gray.pgm dst=new.npy
