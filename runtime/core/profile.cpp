@@ -1,5 +1,6 @@
 // The profiler. Each thread that is at work writes down its row, and a thread of the profiler's own reads those at
 // short intervals. So a change of func costs one store, however often it happens.
+#include "core/float_mode.hpp"
 #include "cuda/driver.hpp"
 
 #include <algorithm>
@@ -163,6 +164,7 @@ Record* record_for(const char* algorithm, std::span<const hls_profile_row_t> row
 
 int hls_profile_run(hls_call_t* call, const hls_profile_rows_t* rows, int (*body)(hls_call_t*, void**),
                     void** arguments) {
+    const FloatMode mode; // the clock rounds, even if the body does not
     Record* record = record_for(call->name, {rows->rows, size_t(rows->count)});
     if (!record) return call->fail(hls_error_out_of_memory, "there is no memory for the profile");
     const double start = now();
