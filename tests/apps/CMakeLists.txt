@@ -40,6 +40,13 @@ foreach(target cpu cuda)
 endforeach()
 set_tests_properties(entry_points_cuda PROPERTIES ENVIRONMENT HLS_CUDA_DRIVER=${PROJECT_BINARY_DIR}/lib/libhlssim.so)
 
+hlsc_add_library(direct_calls SOURCE direct_calls.hls)
+hlsc_add_library(profiled SOURCE profiled.hls FLAGS -profile)
+add_executable(direct_calls_tests direct_calls.cpp)
+target_link_libraries(direct_calls_tests PRIVATE hlsc_doctest_main direct_calls profiled)
+target_compile_options(direct_calls_tests PRIVATE -O0)
+add_test(NAME direct_calls COMMAND direct_calls_tests)
+
 add_library(huge_tests OBJECT huge.cpp)
 target_compile_options(huge_tests PRIVATE -O0)
 foreach(target cpu cuda)
