@@ -32,7 +32,7 @@ def run_autoscheduler(recipe: Recipe, code: Path) -> str:
     environment = os.environ | {"PYTHONPATH": str(ROOT), "HL_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
     child = subprocess.run(command, env=environment, capture_output=True, text=True)
     if child.returncode == -signal.SIGPROF:
-        return f"none in {AUTOSCHEDULER_SECONDS} s"
+        return f"none in {AUTOSCHEDULER_SECONDS:g} s"
     if child.returncode:
         print(child.stderr[-2000:], file=sys.stderr)
         if child.returncode in (Recipe.REFUSED, -signal.SIGABRT, -signal.SIGSEGV):
@@ -117,7 +117,9 @@ class Workshop:
 
         record = path.with_suffix(".built")  # the fingerprint, then any failure
         fingerprint, _, failure = record.read_text().partition("\n") if record.exists() else ("", "", "")
-        if fingerprint != recipe.fingerprint() or not (failure or path.exists()):
+        limit = re.fullmatch(r"none in (\S+) s", failure)
+        has_longer = limit and float(limit[1]) < AUTOSCHEDULER_SECONDS
+        if fingerprint != recipe.fingerprint() or has_longer or not (failure or path.exists()):
             record.unlink(missing_ok=True)
             failure = self.build_halide(recipe, job, path)
             record.write_text(f"{recipe.fingerprint()}\n{failure}")

@@ -2,6 +2,7 @@
 
 import hashlib
 import importlib.metadata
+import os
 from dataclasses import dataclass
 from pathlib import Path
 from typing import ClassVar
@@ -12,7 +13,7 @@ from benchmarks.machines import cpu_facts
 PACKAGE = Path(__file__).resolve().parent
 EXPERT = "expert"
 AUTOSCHEDULERS = ("Mullapudi2016", "Adams2019")
-AUTOSCHEDULER_SECONDS = 50
+AUTOSCHEDULER_SECONDS = float(os.environ.get("AUTOSCHEDULER_SECONDS", 50))
 
 
 @dataclass(frozen=True)

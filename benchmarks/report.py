@@ -92,11 +92,14 @@ def limit_row(result: Result, limits: Limits) -> Row:
 
 
 def heap_row(result: Result) -> Row:
-    ours, theirs = result.peak_heap["hlsc"], result.peak_heap.get(result.best_halide or "")
-    row = label_cells(result) | {"hlsc, KiB": f"{ours / 1024:.0f}"}
-    if theirs is not None:
-        row |= {"Halide, KiB": f"{theirs / 1024:.0f}", "Ratio": f"{ours / theirs:.2f}" if theirs else ""}
-        row["With the buffers"] = f"{(ours + result.moved_bytes) / (theirs + result.moved_bytes):.2f}"
+    heap, best = result.peak_heap, result.best_halide
+    sides = {"hlsc": "hlsc", "Halide's expert": "halide", "Halide's best": best}
+    row = label_cells(result) | {
+        f"{who}, KiB": f"{heap[side] / 1024:.0f}" for who, side in sides.items() if side and side in heap
+    }
+    if best:
+        row["Ratio"] = f"{heap['hlsc'] / heap[best]:.2f}" if heap[best] else ""
+        row["With the buffers"] = f"{(heap['hlsc'] + result.moved_bytes) / (heap[best] + result.moved_bytes):.2f}"
     return row
 
 

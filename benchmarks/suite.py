@@ -129,6 +129,6 @@ class Suite:
                     continue
                 result = Result(name, job, size, course.moved_bytes, *self.time(job, course), absent, exact)
                 for pipeline in [*ours, *halides] if self.on_cpu else []:
-                    if pipeline.side in ("hlsc", result.best_halide):
+                    if pipeline.side in ("hlsc", "halide", result.best_halide):
                         result.peak_heap[pipeline.side] = self.allocators.peak_heap(pipeline, course.arguments)
             yield result

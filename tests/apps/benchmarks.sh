@@ -29,7 +29,7 @@ echo 'algorithm hist(src: u8[x, y, c: 3]) -> (dst: u8[x, y, c: 3]) { func dst(x,
 refuses 'hist: error: the outputs differ by more than 1 ' "${race[@]}" hist --check --examples .
 
 # An autoscheduler that runs out of time loses its place, and is not run again.
-sed -i 's/^AUTOSCHEDULER_SECONDS = .*/AUTOSCHEDULER_SECONDS = 0.001/' benchmarks/recipe.py
+export AUTOSCHEDULER_SECONDS=0.001
 "${race[@]}" blur >said 2>noted
 has said '^\| `blur` .*\| none in 0.001 s +\| none in 0.001 s' 'Time under `-exact`'
 has noted 'running Adams2019'
