@@ -3,6 +3,8 @@
 #include "ir/constant.hpp"
 
 #include <algorithm>
+#include <array>
+#include <memory_resource>
 #include <numeric>
 
 namespace hlsc {
@@ -116,7 +118,11 @@ int64_t constant_of(Expr e) { return e->op == Op::Const || e->op == Op::Sum ? e-
 Expr base_of(Expr e) { return e->op == Op::Const ? e->graph->index(0) : e->base; }
 
 Expr sum_of(Graph& graph, std::span<const Term> terms, int64_t constant) {
-    std::vector<Term> flat;
+    // Every operation on indices comes through here, so short sums stay off the heap.
+    std::array<std::byte, 1024> room;
+    std::pmr::monotonic_buffer_resource scratch(room.data(), room.size());
+    std::pmr::vector<Term> flat(&scratch);
+    flat.reserve(16);
     for (const auto [e, scale] : terms) {
         constant = wrapping_add(constant, wrapping_multiply(constant_of(e), scale));
         if (e->op == Op::Sum)
@@ -127,8 +133,10 @@ Expr sum_of(Graph& graph, std::span<const Term> terms, int64_t constant) {
     }
     std::ranges::sort(flat, ByCreation{}, &Term::atom);
 
-    std::vector<Expr> atoms;
-    std::vector<int64_t> coefficients;
+    std::pmr::vector<Expr> atoms(&scratch);
+    std::pmr::vector<int64_t> coefficients(&scratch);
+    atoms.reserve(flat.size());
+    coefficients.reserve(flat.size());
     for (size_t i = 0; i < flat.size();) {
         const Expr atom = flat[i].atom;
         int64_t total = 0;

@@ -118,11 +118,13 @@ int64_t Prover::bound_by_cases(Expr base) {
     const Term term = *std::ranges::max_element(
         terms, {}, [](const Term& t) { return std::pair(needs_every_case(t), t.atom->depth); });
     const auto [atom, coefficient] = term;
-    const Expr rest = base - atom * coefficient;
+    Graph& graph = *base->graph;
 
     if (atom->op == Op::Div) {
+        if (std::abs(coefficient) > INT32_MAX) return INT64_MAX;
         const int64_t divisor = atom[1]->payload;
-        const Expr scaled = rest * divisor + (atom[0] - (coefficient > 0 ? 0 : divisor - 1)) * coefficient;
+        const Expr scaled = sum_of(graph, {{{base, divisor}, {atom, -coefficient * divisor}, {atom[0], coefficient}}},
+                                   coefficient > 0 ? 0 : (1 - divisor) * coefficient);
         const auto is_large = [](const Term& t) { return std::abs(t.coefficient) > largest_scale; };
         const int64_t found = std::ranges::any_of(terms_of(scaled), is_large) ? INT64_MAX : bound(scaled);
         return found == INT64_MAX ? found : euclidean_div(found, divisor);
@@ -130,7 +132,7 @@ int64_t Prover::bound_by_cases(Expr base) {
     const bool every = needs_every_case(term);
     int64_t result = every ? INT64_MIN : INT64_MAX;
     for (const Expr operand : atom->args.subspan(atom->op == Op::Select ? 1 : 0)) {
-        const int64_t found = bound(rest + operand * coefficient);
+        const int64_t found = bound(sum_of(graph, {{{base, 1}, {atom, -coefficient}, {operand, coefficient}}}));
         if (every && found > useless_bound) return INT64_MAX;
         result = every ? std::max(result, found) : std::min(result, found);
     }

@@ -83,8 +83,9 @@ struct Closure {
     std::vector<Value*> values;
 
     void add(BufferId buffer, const View& view, bool is_written) {
-        views[buffer] = {.strides = view.strides, .is_read_only = !is_written};
+        views[buffer] = {.strides = view.strides, .is_read_only = !is_written, .streaming_mask = view.streaming_mask};
         values.push_back(view.base);
+        if (view.streaming_mask != nullptr) values.push_back(view.streaming_mask);
         std::ranges::copy_if(view.strides, std::back_inserter(values),
                              [](Value* v) { return !llvm::isa<llvm::Constant>(v); });
     }
@@ -95,6 +96,7 @@ struct Closure {
         for (const Expr e : expressions) inner.bind(e, received(next++));
         for (auto [buffer, view] : views) {
             view.base = received(next++);
+            if (view.streaming_mask != nullptr) view.streaming_mask = received(next++);
             for (Value*& stride : view.strides)
                 if (!llvm::isa<llvm::Constant>(stride)) stride = received(next++);
             inner.bind_buffer(buffer, std::move(view));
@@ -125,7 +127,7 @@ std::pair<llvm::Function*, Value*> Emitter::make_task(const Stmt& whole, const s
     closure.unpack(
         inner, [&](size_t i) { return b.CreateLoad(closure.values[i]->getType(), slot_of(b, task->getArg(2), i)); });
     body(inner);
-    b.CreateRet(b.getInt32(0));
+    inner.finish();
 
     // A task is done before the next starts, so they can all use one array.
     if (task_slots_.second < closure.values.size() || task_slots_.first == nullptr)

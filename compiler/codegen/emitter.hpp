@@ -36,11 +36,15 @@ struct Unit {
 /// A buffer, as a function sees it.
 struct View {
     Value* base = nullptr;       ///< where coordinate 0 would be
-    std::vector<Value*> strides; ///< i64, in elements
+    std::vector<Value*> strides; ///< i64, in elements. A host allocation has one more: its length.
     Value* storage = nullptr;    ///< its hls_storage_t, if the runtime moves it
     Value* origin = nullptr;     ///< the offset from `base` of the address that the storage holds
     bool is_read_only = false;
+    /// If not null, an i64 that is 0 where its stores should bypass the caches, or else -1.
+    Value* streaming_mask = nullptr;
 };
+
+void prefetch_on_host(Builder& b, Value* pointer);
 
 /// An hls_type_code_t, and an hls_type_t.
 uint8_t type_code(Type type);
@@ -59,6 +63,10 @@ public:
     Value* value(Expr e);
     Value* index(Expr e, unsigned bits = 64);
     void emit(const Block& block);
+    /// A View's, for an output that the pipeline never reads.
+    Value* streaming_mask(const Parameter& output, const View& view);
+    /// Returns 0 from a host function.
+    void finish();
 
     /// Calls a function of the runtime, passing the hls_call_t first.
     Value* call_runtime(const char* name, llvm::Type* result, std::vector<Value*> arguments);
@@ -118,6 +126,7 @@ private:
     Value* compute_interleaving(Expr pick);
     Value* compute_where(Value* condition, Expr e);
     void compute_fold(Expr node);
+    void write_out_fold(const Fold& fold, int64_t count);
     Value* operate(Expr e, std::vector<Value*> operands);
     unsigned bits_for(Limits limits, bool is_vector) const;
     bool is_varying(Expr e) { return is_varying_(e); }
@@ -153,6 +162,19 @@ private:
     Value* look_up(Expr pick);
     Value* if_all_active(const std::function<Value*()>& whole, const std::function<Value*()>& in_part);
     void emit(const Prefetch& prefetch);
+
+    // lookups.cpp
+    Value* permute_row(Value* row, llvm::Type* element, int64_t length, Value* positions,
+                       const std::function<Value*(llvm::Instruction*)>& annotate);
+    bool stays_in_row(Expr load, Dependents& varies) const;
+    int64_t short_row(Expr load) const;
+    Value* look_up_in_row(Expr load);
+    void emit_for_row_lengths(const For& loop);
+
+    // streams.cpp
+    int64_t bytes_per_step(BufferId buffer, std::span<const Expr> coordinates);
+    void prefetch_next_row(BufferId buffer, const Run& run);
+    bool stream(BufferId buffer, const Run& run, Value* pointer, Value* value);
 
     // copies.cpp
     void emit_copy(const Store& copy);
@@ -197,7 +219,7 @@ private:
     void emit_masked_serial(const For& loop);
     void emit_iteration(const For& loop, const Block& body, Value* position);
     void emit_if(Value* condition, const std::function<void()>& body);
-    void emit_either(Value* condition, const Block& then, const Block& otherwise);
+    void emit_either(Value* condition, const std::function<void()>& then, const std::function<void()>& otherwise);
     Value* largest_lane(Value* index);
     Value* on_heap(BufferId buffer, Value* bytes);
     Value* on_stack_if_it_fits(BufferId buffer, Value* bytes);
@@ -223,8 +245,9 @@ private:
     std::array<int64_t, 64> changed_at_{};            ///< by BufferId, modulo its length
     std::unordered_map<Expr, uint64_t> buffers_read_; ///< a bit for each place in `changed_at_`
 
-    Expr innermost_;          ///< the variable of the innermost serial loop, or null
-    std::vector<Lane> lanes_; ///< outermost first; the innermost varies fastest
+    const For* innermost_ = nullptr; ///< of the serial loops
+    size_t prefetched_rows_ = 0;     ///< in it
+    std::vector<Lane> lanes_;        ///< outermost first; the innermost varies fastest
     unsigned lane_count_ = 1;
     std::vector<Expr> varying_; ///< the variables that differ between lanes
     Dependents is_varying_;
@@ -233,6 +256,7 @@ private:
     std::map<std::pair<size_t, llvm::Type*>, Value*> lane_slots_; ///< where `move_lanes` passes each argument
 
     std::map<BufferId, View> views_;
+    std::set<BufferId> short_rows_, streamed_;
     std::vector<Release> releases_;      ///< of the buffers that are allocated here and now, in that order
     Value* error_ = nullptr;             ///< where a failure leaves its code
     llvm::BasicBlock* failed_ = nullptr; ///< returns that

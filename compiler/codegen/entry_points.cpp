@@ -84,7 +84,10 @@ public:
                     text_of(module_, unit_.lowered.target.device == Device::Cuda ? "cuda" : "cpu"),
                     b_.getInt32(static_cast<uint32_t>(pipeline_.parameters.size())), describe_arguments(), call});
         const PipelineFunctions functions{emit_check(), emit_regions(), bodies};
-        const bool rounds = llvm::any_of(llvm::drop_begin(module_, functions_before), may_round);
+        // Before AVX2, LLVM shifts vectors by way of floats.
+        const Target& target = unit_.lowered.target;
+        const bool rounds = (target.architecture == Architecture::X86 && target.vector_bytes < 32) ||
+                            llvm::any_of(llvm::drop_begin(module_, functions_before), may_round);
         Constant* direct = launches ? null_pointer(module_) : emit_direct(functions);
         return table_of(module_, record({b_.getInt32(HLS_ABI_VERSION), metadata, describe_plans(unit_.lowered),
                                          launches ? kernels : null_pointer(module_), functions.check, functions.regions,
@@ -299,16 +302,19 @@ private:
         Unit unit{lowered, unit_.module, unit_.kernels, unit_.lines, lowered.target.profiles ? &profile_ : nullptr};
         Emitter emitter(unit, body, body->getArg(0));
         const std::vector<Value*> arguments = bind_parameters(emitter, body->getArg(1));
+        const std::set<BufferId> read = accesses_in(lowered.body).read;
         for (BufferId id = 0; id < arguments.size(); ++id) {
             const Buffer& buffer = lowered.buffers[id];
             View view = view_of(emitter.builder(), buffer, arguments[id]);
             for (size_t d = 0; d < view.strides.size(); ++d)
                 emitter.bind(buffer.parameter->dimensions[d].stride,
                              emitter.builder().CreateTrunc(view.strides[d], b_.getInt32Ty()));
+            if (!read.contains(id) && buffer.sides == hls_side_host)
+                view.streaming_mask = emitter.streaming_mask(*buffer.parameter, view);
             emitter.bind_buffer(id, std::move(view));
         }
         emitter.emit(lowered.body);
-        emitter.builder().CreateRet(b_.getInt32(0));
+        emitter.finish();
         return body;
     }
 

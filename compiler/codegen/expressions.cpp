@@ -18,6 +18,29 @@ bool is_table(Expr e) {
     return e->op == Op::Pick && e->args.size() > shortest_table && std::ranges::all_of(e->args.subspan(1), is_constant);
 }
 
+/// `abs(a - b)` of two widened integers, computed in their own width. Null for anything else.
+Expr narrowed_distance(Expr e) {
+    if (e->op != Op::Abs || !e->type.is_signed_integer() || e[0]->op != Op::Sub) return {};
+    const Expr a = e[0][0], b = e[0][1];
+    if (a->op != Op::Cast || b->op != Op::Cast) return {};
+    const Type type = a[0]->type;
+    if (b[0]->type != type || !type.is_integer() || type.bits >= e->type.bits) return {};
+    const Expr distance =
+        build(Op::Sub, type, {build(Op::Max, type, {a[0], b[0]}), build(Op::Min, type, {a[0], b[0]})});
+    return build(Op::Cast, e->type, {build(Op::Cast, {Type::Kind::UInt, type.bits}, {distance})});
+}
+
+/// Whether a fold of `count` steps is better written out.
+bool is_short(const Fold& fold, int64_t count) {
+    constexpr int64_t most_steps = 16, most_operations = 256;
+    int64_t operations = 0;
+    visit(fold.step, [&](Expr e) {
+        operations += e->op == Op::Fold ? most_operations : e->type.is_index() || e->args.empty() ? 0 : 1;
+        return operations <= most_operations;
+    });
+    return count <= most_steps && count * operations <= most_operations;
+}
+
 } // namespace
 
 Emitter::Scope::Scope(Emitter& emitter)
@@ -131,6 +154,7 @@ Value* Emitter::compute(Expr e) {
     if (is_table(e)) return look_up(e);
     if (e->type.is_index()) return compute_index(e);
     if (e->op >= Op::Eq && e->op <= Op::Le && e[0]->type.is_index()) return compute_comparison(e);
+    if (const Expr narrow = narrowed_distance(e)) return value(narrow);
     std::vector<Value*> operands;
     for (const Expr operand : e->args) operands.push_back(value(operand));
     return operate(e, std::move(operands));
@@ -251,8 +275,26 @@ void Emitter::pop_lane() {
     in_each_lane_.clear();
 }
 
+void Emitter::write_out_fold(const Fold& fold, int64_t count) {
+    std::vector<Value*> state;
+    for (const Expr initial : fold.initial) state.push_back(value(initial));
+    for (int64_t i = 0; i < count; ++i) {
+        Value* position = index(fold.range.reversed ? fold.range.end - i : fold.range.min + i,
+                                bits_for(fold.variable->limits, false));
+        const Scope scope(*this);
+        bind(fold.variable, position);
+        for (size_t k = 0; k < state.size(); ++k) bind(fold.accumulators[k], state[k]);
+        for (size_t k = 0; k < state.size(); ++k) state[k] = value(fold.step[k]);
+    }
+    for (size_t k = 0; k < state.size(); ++k)
+        bind(fold.result(k), is_varying(fold.node()) ? widened(state[k]) : state[k]);
+}
+
 void Emitter::compute_fold(Expr node) {
     const Fold fold = Fold::of(node);
+    if (const auto count = as_integer(fold.range.end - fold.range.min + 1);
+        count && call_ != nullptr && !is_varying(fold.range.min) && is_short(fold, *count))
+        return write_out_fold(fold, *count);
     const bool is_vector = is_varying(node);
     const bool lanes_diverge = is_varying(fold.range.min) || is_varying(fold.range.end);
     const bool reversed = fold.range.reversed;

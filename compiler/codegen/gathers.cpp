@@ -49,19 +49,20 @@ llvm::Function* lane_mover(llvm::Module& module, bool is_load, llvm::Type* eleme
     return function;
 }
 
-/// Whether the gather instruction beats a load for each lane. AMD's is microcoded.
+/// Whether the gather instruction beats a load for each lane. AMD's is microcoded, and draws level only with Zen 5.
 bool has_fast_gather(const Target& target, unsigned bits) {
-    return bits >= 32 && target.vector_bytes > 16 && !target.processor.starts_with("znver") &&
-           target.processor != "x86-64-v3";
+    const bool is_slow =
+        target.processor == "x86-64-v3" || (target.processor.starts_with("znver") && target.processor < "znver5");
+    return bits >= 32 && target.vector_bytes > 16 && !is_slow;
 }
+
+} // namespace
 
 void prefetch_on_host(Builder& b, Value* pointer) {
     constexpr int to_read = 0, to_every_level = 3, as_data = 1;
     b.CreateIntrinsic(llvm::Intrinsic::prefetch, {b.getPtrTy()},
                       {pointer, b.getInt32(to_read), b.getInt32(to_every_level), b.getInt32(as_data)});
 }
-
-} // namespace
 
 /// Through memory, since loads leave the vector units free. They are volatile, or LLVM would extract the lanes instead.
 std::vector<Value*> Emitter::each_lane(Value* vector) {
@@ -167,17 +168,20 @@ Value* Emitter::look_up(Expr pick) {
     for (const Expr e : pick->args.subspan(1))
         elements.push_back(
             llvm::cast<llvm::Constant>(b_.CreateZExtOrBitCast(constant_value(b_.getContext(), e), element)));
+    const int64_t length = std::ssize(elements);
+    elements.resize(llvm::alignTo(length, call_ != nullptr ? cache_line / pick->type.bytes() : 1), elements.back());
     llvm::Constant* contents = llvm::ConstantArray::get(llvm::ArrayType::get(element, elements.size()), elements);
     auto* table = new llvm::GlobalVariable(unit_.module, contents->getType(), true, llvm::GlobalValue::InternalLinkage,
                                            contents, "hls.table", nullptr, llvm::GlobalValue::NotThreadLocal,
                                            call_ == nullptr ? global_space : 0);
     table->setUnnamedAddr(llvm::GlobalValue::UnnamedAddr::Global);
 
-    Value* position = emit_position(b_, pick[0]->type, value(pick[0]), static_cast<int64_t>(elements.size()));
-    Value* pointer = b_.CreateGEP(element, table, position);
-    Value* result = lanes_of(position) == 0 ? static_cast<Value*>(b_.CreateLoad(element, pointer))
-                                            : b_.CreateMaskedGather(position->getType()->getWithNewType(element),
-                                                                    pointer, natural_alignment(element));
+    Value* position = emit_position(b_, pick[0]->type, value(pick[0]), length);
+    Value* result = lanes_of(position) == 0 ? b_.CreateLoad(element, b_.CreateGEP(element, table, position))
+                                            : permute_row(table, element, length, position, std::identity());
+    if (result == nullptr)
+        result = b_.CreateMaskedGather(position->getType()->getWithNewType(element),
+                                       b_.CreateGEP(element, table, position), natural_alignment(element));
     return pick->type.is_bool() ? b_.CreateIsNotNull(result) : result;
 }
 

@@ -27,7 +27,8 @@ constexpr const char* tidy = "sroa,early-cse<memssa>,instcombine<no-verify-fixpo
 
 /// LLVM's back end, less loop strength reduction on the host. The emitter's addresses are already a row and an index,
 /// and on long pipelines that pass took four fifths of the time and moved row arithmetic back into the loops. It leaves
-/// out shrink-wrapping too, which on x86 can put the loop that probes a large stack frame where its register is in use.
+/// out shrink-wrapping too, which on x86 can put the loop that probes a large stack frame where its register is in use,
+/// and scheduling after register allocation, which a processor that runs out of order repeats for itself.
 class BackEnd final : public llvm::legacy::PassManager {
 public:
     explicit BackEnd(bool is_host) : is_host_(is_host) {}
@@ -36,7 +37,8 @@ public:
         const llvm::PassInfo* info = llvm::Pass::lookupPassInfo(pass->getPassID());
         const llvm::StringRef name = info != nullptr ? info->getPassArgument() : "";
         // `canon-freeze` only prepares for the first.
-        if (is_host_ && (name == "loop-reduce" || name == "canon-freeze" || name == "shrink-wrap"))
+        if (is_host_ &&
+            (name == "loop-reduce" || name == "canon-freeze" || name == "shrink-wrap" || name == "post-RA-sched"))
             delete pass;
         else
             PassManager::add(pass);

@@ -50,6 +50,32 @@ Value* masked_load(Builder& b, llvm::Type* element, Value* pointer, Value* mask,
     return with_lanes(b, loaded, lanes_of(mask));
 }
 
+/// Whether `order` turns a square of `rows` vectors over.
+bool is_transposition(std::span<const int> order, size_t rows, size_t width) {
+    if (rows != width || rows < 4 || !std::has_single_bit(rows) || order.size() != rows * rows) return false;
+    for (size_t i = 0; i < order.size(); ++i)
+        if (static_cast<size_t>(order[i]) != i % rows * rows + i / rows) return false;
+    return true;
+}
+
+/// Each round swaps one bit of the row with that bit of the column. LLVM would build each row from all the others.
+std::vector<Value*> transposed(Builder& b, std::vector<Value*> rows) {
+    const int side = static_cast<int>(rows.size());
+    for (int bit = side / 2; bit > 0; bit /= 2) {
+        std::vector<int> upper, lower;
+        for (int column = 0; column < side; ++column) {
+            upper.push_back((column & bit) != 0 ? side + column - bit : column);
+            lower.push_back(upper.back() + bit);
+        }
+        for (int row = 0; row < side; ++row)
+            if ((row & bit) == 0)
+                std::tie(rows[row], rows[row + bit]) =
+                    std::pair(b.CreateShuffleVector(rows[row], rows[row + bit], upper),
+                              b.CreateShuffleVector(rows[row], rows[row + bit], lower));
+    }
+    return rows;
+}
+
 } // namespace
 
 llvm::Type* Emitter::element_type(BufferId buffer) const {
@@ -87,7 +113,7 @@ Value* Emitter::address(BufferId buffer, std::span<const Expr> coordinates, int6
         const std::optional<int64_t> stride = constant_stride(view.strides[d]);
         std::vector<Term> terms = terms_of(coordinates[d]);
         std::erase_if(terms, [&](const Term& term) {
-            return call_ == nullptr || !innermost_ || !depends_on(term.atom, innermost_);
+            return call_ == nullptr || innermost_ == nullptr || !depends_on(term.atom, innermost_->variable);
         });
         moving[d] = sum_of(unit_.lowered.graph(), terms);
         advance(index(base_of(coordinates[d] - moving[d]), bits), view.strides[d]);
@@ -228,6 +254,7 @@ Value* Emitter::load_runs(BufferId buffer, std::span<const Run> runs) {
     std::vector<Value*> chunks;
     std::vector<std::pair<size_t, int64_t>> sources(lane_count_);
     for (const Run& run : runs) {
+        prefetch_next_row(buffer, run);
         // A length that no register has is read as whole vectors, the last overlapping the one before.
         const bool is_whole = mask_ != nullptr || run.length == static_cast<int64_t>(run.lanes.size());
         const auto width =
@@ -251,6 +278,7 @@ Value* Emitter::load_runs(BufferId buffer, std::span<const Run> runs) {
                 b_.CreateShuffleVector(chunk, llvm::createSequentialMask(0, lanes_of(chunk), widest - lanes_of(chunk)));
     std::vector<int> order;
     for (const auto& [chunk, position] : sources) order.push_back(static_cast<int>(chunk * widest + position));
+    if (is_transposition(order, chunks.size(), widest)) return llvm::concatenateVectors(b_, transposed(b_, chunks));
     Value* all = chunks.size() == 1 ? chunks[0] : llvm::concatenateVectors(b_, chunks);
     return llvm::ShuffleVectorInst::isIdentityMask(order, static_cast<int>(lanes_of(all)))
                ? all
@@ -265,12 +293,12 @@ void Emitter::store_run(BufferId buffer, const Run& run, Value* value) {
     Value* pointer = address(buffer, run.start, run.shift);
     const llvm::Align alignment = alignment_of(buffer, run, 0);
     const unsigned lanes = masked_lanes(element_type(buffer), run.length);
-    if (mask_ == nullptr && run.length == static_cast<int64_t>(run.lanes.size()))
-        annotated(b_.CreateAlignedStore(value, pointer, alignment), buffer);
-    else
+    if (mask_ != nullptr || run.length != static_cast<int64_t>(run.lanes.size()))
         annotated(
             b_.CreateMaskedStore(with_lanes(b_, value, lanes), pointer, alignment, with_lanes(b_, mask_of(run), lanes)),
             buffer);
+    else if (!stream(buffer, run, pointer, value))
+        annotated(b_.CreateAlignedStore(value, pointer, alignment), buffer);
 }
 
 Value* Emitter::load(Expr e) {
@@ -293,7 +321,7 @@ Value* Emitter::load(Expr e) {
                !runs.empty() &&
                (mask_ == nullptr || (has_masked_moves(buffer) && std::ranges::none_of(runs, shares_elements)))) {
         result = load_runs(buffer, runs);
-    } else {
+    } else if (result = look_up_in_row(e); result == nullptr) {
         const auto gather = [&] {
             return move_lanes(true, buffer, e->args, widened(llvm::Constant::getNullValue(element)));
         };

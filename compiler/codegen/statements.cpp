@@ -11,6 +11,8 @@ namespace hlsc {
 namespace {
 
 constexpr uint64_t stack_alignment = 64;
+/// After each host allocation, for the lookups that load its last row whole.
+constexpr uint64_t spare_bytes = 128;
 
 /// UINT64_MAX if it overflows, which no allocator grants.
 Value* saturating_product(Builder& b, Value* a, Value* c) {
@@ -131,18 +133,18 @@ void Emitter::emit_if(Value* condition, const std::function<void()>& body) {
 void Emitter::emit(const If& branch) {
     Value* condition = value(branch.condition);
     if (branch.otherwise.empty()) return emit_if(condition, [&] { emit(branch.then); });
-    emit_either(condition, branch.then, branch.otherwise);
+    // No pass makes two sides inside a vector loop.
+    emit_either(condition, [&] { emit(branch.then); }, [&] { emit(branch.otherwise); });
 }
 
-/// No pass makes two sides inside a vector loop.
-void Emitter::emit_either(Value* condition, const Block& then, const Block& otherwise) {
+void Emitter::emit_either(Value* condition, const std::function<void()>& then, const std::function<void()>& otherwise) {
     llvm::BasicBlock* sides[] = {new_block("then"), new_block("else")};
     llvm::BasicBlock* after = new_block("after");
     b_.CreateCondBr(condition, sides[0], sides[1]);
     for (const auto& [start, body] : {std::pair(sides[0], &then), std::pair(sides[1], &otherwise)}) {
         const Scope scope(*this);
         b_.SetInsertPoint(start);
-        emit(*body);
+        (*body)();
         b_.CreateBr(after);
     }
     b_.SetInsertPoint(after);
@@ -164,7 +166,7 @@ void Emitter::emit(const Store& statement) {
 
 void Emitter::emit(const For& loop) {
     if (loop.kind == LoopKind::Parallel) return emit_parallel(loop);
-    if (loop.kind == LoopKind::Vector) return emit_vector(loop);
+    if (loop.kind == LoopKind::Vector) return lanes_.empty() ? emit_for_row_lengths(loop) : emit_vector(loop);
     if (is_varying(loop.last)) return emit_masked_serial(loop);
     if (call_ == nullptr && loop.interior && loop.interior->range.min == loop.first && loop.first->op == Op::Const &&
         !loop.shift_to)
@@ -206,7 +208,8 @@ void Emitter::emit_iteration(const For& loop, const Block& body, Value* position
         steps_[loop.variable] = first + loop.step * unit_.lowered.graph().variable("steps", types::index);
     }
     bind(loop.variable, resized(position, bits_for(loop.variable->limits, false)));
-    const Expr outer = std::exchange(innermost_, loop.max_count > 1 ? loop.variable : innermost_);
+    const For* outer = std::exchange(innermost_, loop.max_count > 1 ? &loop : innermost_);
+    prefetched_rows_ = 0;
     emit(body);
     innermost_ = outer;
 }
@@ -350,6 +353,7 @@ Value* Emitter::largest_lane(Value* index) {
 }
 
 Value* Emitter::on_heap(BufferId buffer, Value* bytes) {
+    bytes = b_.CreateBinaryIntrinsic(llvm::Intrinsic::uadd_sat, bytes, b_.getInt64(spare_bytes));
     Value* base = call_runtime("hls_allocate", b_.getPtrTy(), {bytes, text(unit_.lowered.buffers[buffer].name)});
     fail_if(b_.CreateIsNull(base),
             [&] { return llvm::ConstantInt::getSigned(b_.getInt32Ty(), hls_error_out_of_memory); });
@@ -357,7 +361,7 @@ Value* Emitter::on_heap(BufferId buffer, Value* bytes) {
 }
 
 Value* Emitter::on_stack_if_it_fits(BufferId buffer, Value* bytes) {
-    Value* slot = stack_slot(b_.getInt8Ty(), largest_stack_bytes);
+    Value* slot = stack_slot(b_.getInt8Ty(), largest_stack_bytes + spare_bytes);
     Value* is_large = b_.CreateICmpUGT(bytes, b_.getInt64(largest_stack_bytes));
     llvm::BasicBlock* small = b_.GetInsertBlock();
     llvm::BasicBlock* large = nullptr;
@@ -386,6 +390,7 @@ void Emitter::emit(const Allocate& allocate) {
         view.strides.push_back(count);
         count = saturating_product(b_, count, largest_lane(index(extent)));
     }
+    if (call_ != nullptr && allocate.memory != Memory::Device) view.strides.push_back(count);
     Value* bytes = saturating_product(b_, count, b_.getInt64(buffer.type.bytes()));
 
     switch (allocate.memory) {
@@ -394,7 +399,8 @@ void Emitter::emit(const Allocate& allocate) {
         if (const auto* fixed = llvm::dyn_cast<llvm::ConstantInt>(count);
             fixed != nullptr &&
             (call_ == nullptr || fixed->getZExtValue() <= largest_stack_bytes / uint64_t(buffer.type.bytes()))) {
-            view.base = stack_slot(element_type(allocate.buffer), fixed->getZExtValue());
+            view.base = stack_slot(element_type(allocate.buffer),
+                                   fixed->getZExtValue() + (call_ != nullptr ? spare_bytes / buffer.type.bytes() : 0));
             b_.CreateLifetimeStart(view.base);
             if (allocate.is_zeroed)
                 b_.CreateMemSet(view.base, b_.getInt8(0), bytes, llvm::MaybeAlign(widest_access_bytes));

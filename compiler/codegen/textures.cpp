@@ -54,7 +54,7 @@ void Emitter::emit(const Textured& textured) {
         bind(texture.handle, handle);
         has_all = b_.CreateAnd(b_.CreateIsNotNull(handle), has_all);
     }
-    emit_either(has_all, textured.with, textured.without);
+    emit_either(has_all, [&] { emit(textured.with); }, [&] { emit(textured.without); });
 }
 
 /// As assembly, because LLVM's intrinsics want to know where each handle came from.

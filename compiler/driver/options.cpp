@@ -264,6 +264,7 @@ Options parse_options(std::vector<std::string> command_line) {
         options.better_targets.assign(targets.begin() + 1, targets.end());
     else if (targets.size() > 1 && targets[1].processor != targets[0].processor && runs_here(targets[1]))
         targets[0] = targets[1];
+    if (options.command == Command::Verify) targets[0].scale_down();
     options.elaborate = {.target = targets[0],
                          .algorithm = words.one("algorithm"),
                          .schedule = options.reference ? "auto" : words.one("schedule"),

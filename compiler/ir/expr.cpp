@@ -7,28 +7,60 @@
 #include <bit>
 #include <memory_resource>
 #include <unordered_map>
-#include <unordered_set>
+#include <utility>
 
 namespace hlsc {
 namespace {
 
-struct StructuralHash {
-    size_t operator()(const Node* node) const {
-        uint64_t hash =
-            static_cast<uint64_t>(node->op) << 16 | static_cast<uint64_t>(node->type.kind) << 8 | node->type.bits;
-        const auto mix = [&](uint64_t word) { hash = (std::rotl(hash, 23) ^ word) * 0x9e3779b97f4a7c15U; };
-        mix(static_cast<uint64_t>(node->payload));
-        for (const Expr arg : node->args) mix(arg->id);
-        for (const int64_t coefficient : node->coefficients) mix(static_cast<uint64_t>(coefficient));
-        return hash;
-    }
-};
+uint32_t structural_hash(const Node& node) {
+    uint64_t hash = static_cast<uint64_t>(node.op) << 16 | static_cast<uint64_t>(node.type.kind) << 8 | node.type.bits;
+    const auto mix = [&](uint64_t word) { hash = (std::rotl(hash, 23) ^ word) * 0x9e3779b97f4a7c15U; };
+    mix(static_cast<uint64_t>(node.payload));
+    for (const Expr arg : node.args) mix(arg->id);
+    for (const int64_t coefficient : node.coefficients) mix(static_cast<uint64_t>(coefficient));
+    return static_cast<uint32_t>(hash >> 32);
+}
 
-struct StructuralEquality {
-    bool operator()(const Node* a, const Node* b) const {
-        return a->op == b->op && a->type == b->type && a->approx == b->approx && a->payload == b->payload &&
-               std::ranges::equal(a->args, b->args) && std::ranges::equal(a->coefficients, b->coefficients);
+bool are_alike(const Node& a, const Node& b) {
+    return a.op == b.op && a.type == b.type && a.approx == b.approx && a.payload == b.payload &&
+           std::ranges::equal(a.args, b.args) && std::ranges::equal(a.coefficients, b.coefficients);
+}
+
+/// Open addressing, with the hashes beside the ids. Chasing a standard set's links took a third of lowering's time.
+class NodeTable {
+public:
+    const Node* find(const Node& key, uint32_t hash) const {
+        for (size_t i = hash;; ++i) {
+            const auto [seen, id] = slots_[i & (slots_.size() - 1)];
+            if (id == 0) return nullptr;
+            if (seen == hash && are_alike(*nodes_[id - 1], key)) return nodes_[id - 1];
+        }
     }
+
+    /// Its id must be `size() + 1`.
+    void add(const Node* node, uint32_t hash) {
+        nodes_.push_back(node);
+        if (2 * nodes_.size() > slots_.size())
+            for (const Slot slot : std::exchange(slots_, std::vector<Slot>(2 * slots_.size())))
+                if (slot.id != 0) place(slot);
+        place({hash, node->id});
+    }
+
+    size_t size() const { return nodes_.size(); }
+
+private:
+    struct Slot {
+        uint32_t hash, id;
+    };
+
+    void place(Slot slot) {
+        size_t i = slot.hash;
+        while (slots_[i & (slots_.size() - 1)].id != 0) ++i;
+        slots_[i & (slots_.size() - 1)] = slot;
+    }
+
+    std::vector<const Node*> nodes_;
+    std::vector<Slot> slots_ = std::vector<Slot>(1024);
 };
 
 // A Fold's payload holds the two flags of its range.
@@ -40,7 +72,7 @@ constexpr size_t fold_header = 3;
 
 struct Graph::Storage {
     std::pmr::monotonic_buffer_resource arena;
-    std::pmr::unordered_set<const Node*, StructuralHash, StructuralEquality> nodes{&arena};
+    NodeTable nodes;
     std::vector<std::string> names;
     std::unordered_map<std::string, int64_t> functions; ///< where each extern is in `names`
 
@@ -53,7 +85,8 @@ struct Graph::Storage {
     }
 
     Expr intern(const Node& key) {
-        if (const auto found = nodes.find(&key); found != nodes.end()) return Expr(*found);
+        const uint32_t hash = structural_hash(key);
+        if (const Node* found = nodes.find(key, hash)) return Expr(found);
         Node* node = std::pmr::polymorphic_allocator<>(&arena).new_object<Node>(key);
         node->args = keep(key.args);
         node->coefficients = keep(key.coefficients);
@@ -69,7 +102,7 @@ struct Graph::Storage {
         if (!node->base) node->base = Expr(node);
         const Limits ideal = key.type.is_float() ? Limits{} : ideal_limits(*node);
         node->limits = fits(ideal, key.type) ? ideal : Limits::of(key.type);
-        nodes.insert(node);
+        nodes.add(node, hash);
         return Expr(node);
     }
 };

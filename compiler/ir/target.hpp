@@ -22,6 +22,12 @@ struct Target {
     bool profiles = false, traces = false; ///< `-profile` and `-trace`
     bool has_line_table = false;           ///< `-g`
 
+    /// An output this large is written around the caches. A smaller one may still be in them when its caller reads it.
+    int64_t smallest_streamed_bytes = 8 << 20;
+
+    /// Lets calls small enough to interpret take the paths of large ones.
+    void scale_down() { smallest_streamed_bytes = 256; }
+
     /// Whether the host has masked loads and stores of adjacent elements, and of scattered ones.
     bool masks_runs_of(Type type) const { return vector_bytes == 64 || (vector_bytes == 32 && type.bytes() >= 4); }
     bool masks_gathers_of(Type type) const { return vector_bytes == 64 && type.bytes() >= 4; }

@@ -1,12 +1,16 @@
 #include "ir/traverse.hpp"
 
 #include <algorithm>
+#include <array>
+#include <memory_resource>
 
 namespace hlsc {
 
 void visit(std::span<const Expr> roots, const std::function<bool(Expr)>& enter) {
-    ExprSet seen;
-    std::vector<Expr> pending(roots.rbegin(), roots.rend());
+    std::array<std::byte, 1024> room;
+    std::pmr::monotonic_buffer_resource scratch(room.data(), room.size());
+    std::pmr::unordered_set<Expr> seen(&scratch);
+    std::pmr::vector<Expr> pending(roots.rbegin(), roots.rend(), &scratch);
     while (!pending.empty()) {
         const Expr e = pending.back();
         pending.pop_back();

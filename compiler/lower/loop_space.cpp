@@ -183,6 +183,13 @@ void LoopSpace::tighten(size_t position) {
         loop.shift_to = end - loop.step + 1;
 }
 
+/// No more than `e` in any iteration of the first `depth` loops.
+Expr LoopSpace::least_within(size_t depth, Expr e) const {
+    for (const auto& [loop, guard] : std::views::reverse(std::span(levels_).first(depth)))
+        if (loop.variable && trend_of(e, loop.variable) == Trend::Rising) e = substitute(e, loop.variable, loop.first);
+    return e;
+}
+
 /// Skips each iteration whose last point is before the root's true start.
 void LoopSpace::mask_early_points(AxisId root) {
     const Expr start = axes_[root].steps.masked_below;
@@ -197,7 +204,7 @@ void LoopSpace::mask_early_points(AxisId root) {
             const bool rises = trend_of(slack, loop.variable) == Trend::Rising;
             const Expr least = rises ? substitute(slack, loop.variable, loop.first) : slack;
             if (known.insert(slack).second && !known.contains(rises ? least : Expr()) &&
-                Prover().upper_bound(-least) > 0)
+                Prover().upper_bound(-least_within(position, least)) > 0)
                 guard = both(guard, is_non_negative(slack));
         }
     }

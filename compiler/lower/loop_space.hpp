@@ -54,6 +54,7 @@ private:
     Expr count_of(AxisId axis) const { return axes_[axis].count; }
     std::vector<Cover> cover_at(size_t depth) const;
     void tighten(size_t position);
+    Expr least_within(size_t depth, Expr e) const;
     void mask_early_points(AxisId root);
 
     const Nest& nest_;

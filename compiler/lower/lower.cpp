@@ -23,7 +23,8 @@ bool run_passes(Lowered& lowered, const Schedule& schedule, Diagnostics& diagnos
     if (!is_clean()) return false;
     shape_kernels(lowered);
     interleave_stores(lowered);
-    unroll_loops(lowered);
+    unroll_loops(lowered, diagnostics);
+    if (!is_clean()) return false;
     prune_tiles(lowered);
     gather_words(lowered);
     track_sides(lowered, diagnostics);

@@ -19,7 +19,7 @@ void place_barriers(Lowered& lowered);
 void size_storage(Lowered& lowered, Diagnostics& diagnostics);
 void shape_kernels(Lowered& lowered);
 void interleave_stores(Lowered& lowered);
-void unroll_loops(Lowered& lowered);
+void unroll_loops(Lowered& lowered, Diagnostics& diagnostics);
 void prune_tiles(Lowered& lowered);
 void gather_words(Lowered& lowered);
 void track_sides(Lowered& lowered, Diagnostics& diagnostics);

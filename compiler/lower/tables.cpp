@@ -54,7 +54,8 @@ int64_t work_in(std::span<const Expr> entries, Expr variable, SoleVariables& sol
     int64_t work = 0;
     visit(entries, [&](Expr e) {
         if (e->args.empty() || sole.of(e) != variable) return false;
-        if (e->type.is_float() || e[0]->type.is_float()) work += e->op == Op::Div || e->op == Op::Sqrt ? slow : 1;
+        if (e->type.is_float() || e[0]->type.is_float())
+            work += (e->op == Op::Div && e[1]->op != Op::Const) || e->op == Op::Sqrt ? slow : 1;
         return true;
     });
     return work;

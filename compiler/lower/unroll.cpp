@@ -4,6 +4,8 @@
 #include "arith/conditions.hpp"
 #include "lower/passes.hpp"
 
+#include <fmt/core.h>
+
 namespace hlsc {
 namespace {
 
@@ -28,8 +30,36 @@ void unroll(Block& block) {
     });
 }
 
+/// LLVM takes time that grows with the square of their number.
+constexpr int64_t most_added_branches = 8192;
+
+struct Branches {
+    int64_t count = 0;
+    std::map<BufferId, std::pair<int64_t, Span>> stores; ///< how many write each buffer, and where one of them is
+
+    explicit Branches(const Block& block) {
+        for_each_stmt(block, [&](const Stmt& stmt) {
+            count += stmt.as<If>() != nullptr || stmt.as<For>() != nullptr ? 1 : 0;
+            if (const auto* store = stmt.as<Store>())
+                stores[store->buffers[0]] = {stores[store->buffers[0]].first + 1, store->span};
+        });
+    }
+};
+
 } // namespace
 
-void unroll_loops(Lowered& lowered) { unroll(lowered.body); }
+void unroll_loops(Lowered& lowered, Diagnostics& diagnostics) {
+    const int64_t before = Branches(lowered.body).count;
+    unroll(lowered.body);
+    const Branches after(lowered.body);
+    if (after.count - before <= most_added_branches) return;
+    const auto& [buffer, stores] =
+        *std::ranges::max_element(after.stores, {}, [](const auto& entry) { return entry.second.first; });
+    diagnostics
+        .error("code-too-large", {stores.second},
+               fmt::format("unrolling adds {} loops and tests, with {} copies of `{}`; at most {} fit",
+                           after.count - before, stores.first, lowered.buffers[buffer].name, most_added_branches))
+        .fix("unroll less, or keep a smaller tile in registers");
+}
 
 } // namespace hlsc

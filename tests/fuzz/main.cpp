@@ -45,8 +45,9 @@ public:
 
     Target target() const {
         const std::string& device = values_.at("-target");
-        const auto target = find_target(device == "cuda" ? Device::Cuda : Device::Cpu, values_.at("-arch"));
+        auto target = find_target(device == "cuda" ? Device::Cuda : Device::Cpu, values_.at("-arch"));
         if (!target || (device != "cpu" && device != "cuda")) fail_usage("{}", usage);
+        target->scale_down();
         return *target;
     }
 

@@ -11,7 +11,8 @@ namespace hlsc::fuzz {
 struct ScheduleSketch {
     Text text;
     bool breaks_a_rule = false;
-    std::set<std::string> excuses; ///< the codes of refusals that the model cannot rule out
+    /// The codes of refusals that the model cannot rule out. It does not count code.
+    std::set<std::string> excuses{"code-too-large"};
 
     bool may_be_refused_with(const std::string& code) const { return breaks_a_rule || excuses.contains(code); }
 };

@@ -118,6 +118,10 @@ private:
             stage.uses.push_back(*use);
             source_.uses.erase(use);
         }
+        // An earlier tile that is now filled from this one may be shared by threads that each have their own of this.
+        const auto is_by_stage = [&](const Use& use) { return draft_.funcs[use.func].staged_at.has_value(); };
+        if (candidate.memory != "shared" && std::ranges::any_of(stage.uses, is_by_stage))
+            draft_.sketch.excuses.insert("stage-place");
         source_.is_wrapped = true;
         source_.staged_for.insert(candidate.place.func);
         source_.has_unsure_uses = candidate.is_unsure;

@@ -1,18 +1,19 @@
 #!/usr/bin/env bash
-# assemble.sh HLSC FILE PTXAS: NVIDIA's assembler must accept the PTX of every schedule.
+# assemble.sh HLSC FILE PTXAS: NVIDIA's assembler must accept the PTX of every schedule. No example may spill.
 source "$(dirname "$0")/common.sh"
 file=$2 ptxas=$3
 read_flags "$file"
+if [[ $file == examples/* ]]; then strict=(--warn-on-spills --warning-as-error); else strict=(); fi
 
 while read -ra options; do
     "$hlsc" "$file" "${options[@]}" "${flags[@]}" -emit ptx -o "$scratch"
     ptx=$scratch/$(basename "$file" .hls).ptx
     [[ -s $ptx ]] || continue # everything runs on the host
     for gpu in sm_75 sm_90; do
-        "$ptxas" -arch "$gpu" "$ptx" -o "$scratch/kernels.cubin" || fail "${options[*]} for $gpu"
+        "$ptxas" "${strict[@]}" -arch "$gpu" "$ptx" -o "$scratch/kernels.cubin" || fail "${options[*]} for $gpu"
     done
     copies_asynchronously "$file" "${options[@]}" "${flags[@]}" || continue
     "$hlsc" "$file" "${options[@]}" "${flags[@]}" -gpu sm_80 -emit ptx -o "$scratch"
-    "$ptxas" -arch sm_80 "$ptx" -o "$scratch/kernels.cubin" || fail "${options[*]} -gpu sm_80"
+    "$ptxas" "${strict[@]}" -arch sm_80 "$ptx" -o "$scratch/kernels.cubin" || fail "${options[*]} -gpu sm_80"
 done < <(test_schedules_of "$file" cuda)
 finish
