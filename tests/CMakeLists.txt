@@ -14,6 +14,13 @@ function(hlsc_unit_tests name)
     add_test(NAME ${name} COMMAND ${name}_tests)
 endfunction()
 
+# The interpreter takes seconds over even one pixel of these, for their halos or their long sums.
+set(verify_options_examples/conv_layer.hls -calls 4)
+set(verify_options_examples/interpolate.hls -calls 3)
+set(verify_options_examples/lens_blur.hls -calls 4)
+set(verify_options_examples/local_laplacian.hls -calls 4 -D depth=5)
+set(verify_options_examples/stencil_chain.hls -calls 4)
+
 add_subdirectory(frontend)
 add_subdirectory(core)
 add_subdirectory(runtime)

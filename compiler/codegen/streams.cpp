@@ -2,6 +2,7 @@
 // caches, which saves reading each of its lines first.
 #include "arith/algebra.hpp"
 #include "codegen/emitter.hpp"
+#include "ir/limits.hpp"
 
 #include <llvm/IR/IntrinsicsX86.h>
 
@@ -22,7 +23,12 @@ int64_t coefficient_of(Expr variable, Expr e) {
 /// Rows that do not start on lines would share some with ordinary stores, which costs more than streaming saves.
 Value* Emitter::streaming_mask(const Parameter& output, const View& view) {
     const Target& target = unit_.lowered.target;
-    if (target.architecture != Architecture::X86) return nullptr;
+    Limits sizes = exactly(output.type.bytes());
+    for (const Dimension& dimension : output.dimensions) {
+        const std::optional<Range>& range = dimension.demanded;
+        sizes = sizes * (range ? range->end->limits - range->min->limits : dimension.extent->limits);
+    }
+    if (target.architecture != Architecture::X86 || sizes.max <= target.smallest_streamed_bytes) return nullptr;
     Value* bytes = b_.getInt64(output.type.bytes());
     for (const Dimension& dimension : output.dimensions) bytes = b_.CreateMul(bytes, index(dimension.extent));
     Value* strides = b_.getInt64(0);

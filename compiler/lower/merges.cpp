@@ -40,8 +40,10 @@ bool is_worth_gathering(const Found& found) {
     for (const For* loop : loops) variables.push_back(loop->variable);
     const auto moves = [&](Expr coordinate) { return coordinate->reads || depends_on_any(coordinate, variables); };
     const auto repeats = [](const For* loop) { return loop->kind != LoopKind::Vector && loop->max_count > 1; };
-    // The func's first definition, or a second specialization, would see the results out of order.
+    // The func's first definition, or a second specialization, would see the results out of order. Storage that is made
+    // inside the loop would be gone before they arrive.
     const auto is_rival = [store = store](const Stmt& stmt) {
+        if (const auto* allocate = stmt.as<Allocate>()) return allocate->buffer == store->buffers[0];
         return stmt.as<Store>() != nullptr && stmt.as<Store>() != store &&
                std::ranges::find_first_of(stmt.as<Store>()->buffers, store->buffers) != stmt.as<Store>()->buffers.end();
     };

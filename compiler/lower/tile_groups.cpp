@@ -106,8 +106,11 @@ private:
     std::vector<Group> groups_;
 };
 
-/// Sends the group's loads in `uses` to a Tile of its own.
-Tile part_for(const Group& group, Tile tile, std::span<Stmt> uses, Lowered& lowered) {
+/// The buffer that each load is to read.
+using Redirections = std::unordered_map<Expr, BufferId>;
+
+/// A Tile for the group alone.
+Tile part_for(const Group& group, Tile tile, Redirections& moved, Lowered& lowered) {
     const BufferId old = tile.copy.buffers[0];
     tile.copy.buffers = add_buffers(lowered, tile.func, tile.owner);
     tile.is_part = true;
@@ -127,10 +130,16 @@ Tile part_for(const Group& group, Tile tile, std::span<Stmt> uses, Lowered& lowe
         // Its loads may be on a side of a `?:` that is not taken here.
         if (!prover.proves_at_most(range.min, range.max)) tile.box.needed = both(tile.box.needed, range.is_not_empty());
     }
-    ExprMap moved;
-    for (const Expr load : group.loads)
-        moved[load] = load->graph->make(Op::Load, load->type, load->args, tile.copy.buffers[load->payload - old]);
-    Rewriter rewriter([&](Expr e, Rewriter&) { return moved.contains(e) ? moved.at(e) : e->reads ? Expr() : e; });
+    for (const Expr load : group.loads) moved[load] = tile.copy.buffers[load->payload - old];
+    return tile;
+}
+
+/// All at once, since a load of one group may be in the coordinates of another's.
+void redirect(std::span<Stmt> uses, const Redirections& moved) {
+    Rewriter rewriter([&](Expr e, Rewriter& inner) {
+        if (!moved.contains(e)) return e->reads ? Expr() : e;
+        return e->graph->make(Op::Load, e->type, inner(e->args), moved.at(e));
+    });
     const std::function<void(std::span<Stmt>)> send = [&](std::span<Stmt> block) {
         for (Stmt& stmt : block) {
             rewrite_own(stmt, rewriter);
@@ -138,7 +147,6 @@ Tile part_for(const Group& group, Tile tile, std::span<Stmt> uses, Lowered& lowe
         }
     };
     send(uses);
-    return tile;
 }
 
 } // namespace
@@ -153,7 +161,9 @@ void group_references(Block& block, Lowered& lowered) {
         const std::vector<Group> groups = grouper.add(uses) ? grouper.take_groups() : std::vector<Group>();
         if (groups.size() < 2) continue;
         Block parts;
-        for (const Group& group : groups) parts.push_back({part_for(group, *tile, uses, lowered)});
+        Redirections moved;
+        for (const Group& group : groups) parts.push_back({part_for(group, *tile, moved, lowered)});
+        redirect(uses, moved);
         const auto at = block.erase(block.begin() + static_cast<ptrdiff_t>(i));
         block.insert(at, parts.begin(), parts.end());
     }

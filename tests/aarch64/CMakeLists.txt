@@ -35,7 +35,7 @@ file(GLOB programs CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}
      ${PROJECT_SOURCE_DIR}/tests/*/programs/*.hls ${PROJECT_SOURCE_DIR}/examples/*.hls)
 foreach(file ${programs})
     if(file MATCHES "^examples/") # the interpreter takes long over these, so only their own schedules are run
-        set(command verify_aarch64 verify ${file})
+        set(command verify_aarch64 verify ${file} ${verify_options_${file}})
     else()
         set(command ${PROJECT_SOURCE_DIR}/tests/tools/runners/verify.sh $<TARGET_FILE:verify_aarch64> ${file} cpu)
     endif()

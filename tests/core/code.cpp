@@ -7,8 +7,15 @@ using namespace hlsc;
 
 namespace {
 
+/// It never streams, which leaves no branch in a plain loop.
+Target target_of(Device device, const std::string& arch = "x86-64-v3") {
+    Target target = *find_target(device, arch);
+    target.smallest_streamed_bytes = INT64_MAX;
+    return target;
+}
+
 Code code_of(const std::string& text, Device device, const std::string& arch = "x86-64-v3") {
-    const Target target = *find_target(device, arch);
+    const Target target = target_of(device, arch);
     const Compiled compiled(text, target);
     return generate_code({compiled.algorithm().lowered.get()}, compiled.sources(), target,
                          {.object = true, .assembly = true});
@@ -97,7 +104,7 @@ TEST_CASE("the same input gives the same object") {
         schedule a for cuda { dst.gpu_tile(x, y, xi, yi, 32, 8); rows.compute_at(dst, x); })";
     for (const Device device : {Device::Cpu, Device::Cuda}) {
         // It stays alive, so that the second compilation's addresses differ.
-        const Compiled occupant(text, *find_target(device, "x86-64-v3"));
+        const Compiled occupant(text, target_of(device));
         const std::string first = generate_code({occupant.algorithm().lowered.get()}, occupant.sources(),
                                                 occupant.algorithm().lowered->target, {.object = true})
                                       .object;

@@ -15,7 +15,7 @@ Lines x86_of(const std::string& text, const std::string& arch = "x86-64-v4") {
 }
 
 Lines look_up_in(int entries, const std::string& arch) {
-    return x86_of("algorithm a(src: u16[x], k: f32) -> (dst: f32[x]) {"
+    return x86_of("algorithm a(src: u16[x], k: f32) -> (dst: f32[x: 1024]) {"
                   "    func curve(v) = f32(v) * k;"
                   "    func dst(x) = curve(src(x) % " +
                       std::to_string(entries) +
@@ -34,7 +34,7 @@ TEST_CASE("a small table is looked up in registers, and a large one in memory") 
     CHECK(count(look_up_in(4096, "x86-64-v4"), {"vperm", "2", "%zmm"}) == 0);
 }
 
-TEST_CASE("an output may be written around the caches, with a fence, unless the pipeline reads it") {
+TEST_CASE("an output may be written around the caches, with a fence, unless it is small or the pipeline reads it") {
     const std::string head = "algorithm a(src: f32[x, y]) -> (dst: f32[x, y]) { func dst(x, y) = src(x, y) * 3;";
     const Lines written = x86_of(head + "} schedule a for cpu { dst.vectorize(x); }");
     CHECK(count(written, {"vmovnt", "%zmm"}) > 0);
@@ -42,6 +42,9 @@ TEST_CASE("an output may be written around the caches, with a fence, unless the 
 
     const Lines updated = x86_of(head + "dst(x, y) += 1; } schedule a for cpu { dst.vectorize(x); }");
     CHECK(count(updated, {"vmovnt"}) + count(updated, {"sfence"}) == 0);
+
+    const Lines small = x86_of("algorithm a(src: f32[x]) -> (dst: f32[x: 1024]) { func dst(x) = src(x) * 3; }");
+    CHECK(count(small, {"vmovnt"}) + count(small, {"sfence"}) == 0);
 }
 
 TEST_CASE("a loop along a row asks for the next one") {
@@ -56,7 +59,7 @@ TEST_CASE("a loop along a row asks for the next one") {
 }
 
 TEST_CASE("a square of vectors is turned over in a round of shuffles for each bit") {
-    const Lines lines = x86_of("algorithm a(src: f32[x: 16, y: 16]) -> (dst: f32[x: 16, y: 16]) {"
+    const Lines lines = x86_of("algorithm a(src: f32[x, y]) -> (dst: f32[x: 16, y: 16]) {"
                                "    func dst(x, y) = src(y, x); }"
                                "schedule a for cpu { dst.vectorize(x).vectorize(y); }");
     int64_t shuffles = 0;
@@ -68,7 +71,7 @@ TEST_CASE("a square of vectors is turned over in a round of shuffles for each bi
 TEST_CASE("a short reduction is written out, and a long one is a loop") {
     const auto multiplies = [](int taps) {
         return count(
-            straight_loop_with(x86_of("algorithm a(src: f32[x]) -> (dst: f32[x]) {"
+            straight_loop_with(x86_of("algorithm a(src: f32[x]) -> (dst: f32[x: 1024]) {"
                                       "    func dst(x) = 2 + sum(src(x + k) * src(x - k) over k in 0.." +
                                       std::to_string(taps) + "); } schedule a for cpu { dst.vectorize(x, 16); }"),
                                "vfmadd"),
@@ -79,7 +82,7 @@ TEST_CASE("a short reduction is written out, and a long one is a loop") {
 }
 
 TEST_CASE("the distance between two widened bytes is found in bytes") {
-    const Lines loop = straight_loop_with(x86_of("algorithm a(p: u8[x], q: u8[x]) -> (dst: u8[x]) {"
+    const Lines loop = straight_loop_with(x86_of("algorithm a(p: u8[x], q: u8[x]) -> (dst: u8[x: 1024]) {"
                                                  "    func dst(x) = u8(abs(i32(p(x)) - i32(q(x)))); }"
                                                  "schedule a for cpu { dst.vectorize(x, 64); }"),
                                           "vpsub");

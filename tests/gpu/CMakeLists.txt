@@ -57,9 +57,10 @@ add_test(NAME benchmarks_on_simulator
     COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/benchmarks.sh ${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR})
 set_tests_properties(benchmarks_on_simulator PROPERTIES SKIP_RETURN_CODE 77)
 set_tests_properties(gpu_bundle_builds PROPERTIES FIXTURES_SETUP gpu_bundle RUN_SERIAL TRUE)
+# The examples take minutes there, and have tests of their own.
 set_tests_properties(gpu_bundle_on_simulator PROPERTIES
     FIXTURES_REQUIRED gpu_bundle
-    ENVIRONMENT HLS_CUDA_DRIVER=${PROJECT_BINARY_DIR}/lib/libhlssim.so)
+    ENVIRONMENT "HLS_CUDA_DRIVER=${PROJECT_BINARY_DIR}/lib/libhlssim.so;PROGRAMS=core-*")
 
 include(CudaToolkit)
 add_test(NAME tiled_examples

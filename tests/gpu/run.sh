@@ -22,7 +22,7 @@ run_tests() {
     local status=0 workers=$(($(nproc) < 8 ? $(nproc) : 8))
     "${@:2}" bin/resident_tests --minimal || status=1
     "${@:2}" bin/texture_tests --minimal || status=1
-    printf '%s\0' programs/*/* | HLS_NUM_THREADS=2 xargs -0 -n 1 -P $workers "${@:2}" bin/compare_targets "$1" || status=1
+    printf '%s\0' programs/${PROGRAMS:-*}/* | HLS_NUM_THREADS=2 xargs -0 -n 1 -P $workers "${@:2}" bin/compare_targets "$1" || status=1
     return $status
 }
 

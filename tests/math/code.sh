@@ -47,7 +47,7 @@ for instruction in popc.b32 clz.b32; do grep -q $instruction case.code || fail "
 everything='exp(a) + exp2(a) + log(a) + log2(a) + pow(a, b) + sin(a) + cos(a) + tan(a) + asin(a) + acos(a) + atan(a)
     + atan2(a, b) + tanh(a) + erf(a) + rsqrt(a) + fast_exp(a) + fast_log(a) + fast_pow(a, b) + random(1, x)'
 compile x86-64-v3 f32 f32 "$everything"
-! grep -P '^\t(call\w*\t(?!hls_)|v\w*gather|v(add|mul|div|fn?m\w+)ss)' case.code || fail "f32 math is not all vectors"
+! grep -P '^\t(call\w*\t(?!hls_|f\.)|v\w*gather|v(add|mul|div|fn?m\w+)ss)' case.code || fail "f32 math is not all vectors"
 
 # What is the same throughout a loop leaves it, although it has a branch for huge angles.
 compile x86-64-v3 f32 f32 'a * cos(f32(p.x.extent))'

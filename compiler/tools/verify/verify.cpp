@@ -14,7 +14,7 @@
 namespace hlsc {
 namespace {
 
-// In the interpreter's operations. Calls shrink until they take about the first, and are given up at the second.
+// In the interpreter's operations. Calls shrink until they take about the first, and none may pass the second.
 constexpr uint64_t usual_work = 4'000'000;
 constexpr uint64_t most_work = 1'000'000'000;
 constexpr uint64_t enough_work = 150'000'000; // for all the calls together
@@ -147,13 +147,14 @@ private:
     }
 
     /// Work that even the smallest call does, such as a wide halo, is no reason to shrink the others.
+    uint64_t aim() const { return usual_work + 4 * least_work_; }
+
     void resize_calls(uint64_t work) {
         total_work_ += work;
         if (work == 0) return;
         least_work_ = std::min(least_work_, work);
-        const uint64_t aim = usual_work + 4 * least_work_;
-        if (work > aim) points_ = std::max<int64_t>(points_ / 2, 1);
-        if (work < aim / 2) points_ = std::min(points_ + points_ / 4 + 1, most_points);
+        if (work > aim()) points_ = std::max<int64_t>(points_ / 2, 1);
+        if (work < aim() / 2) points_ = std::min(points_ + points_ / 4 + 1, most_points);
     }
 
     /// Given files may be large, so they are computed whole only once.
@@ -175,7 +176,7 @@ private:
 
     /// The outputs, by parameter. Throws TooMuchWork, or std::logic_error if a read leaves its box.
     std::vector<Array> interpret(const Arguments& arguments) {
-        WorkMeter meter{has_data() ? UINT64_MAX : most_work};
+        WorkMeter meter{has_data() ? UINT64_MAX : std::min(most_work, 16 * aim())};
         Interpreter interpreter(pipeline_, algorithm_.bounds, arguments, meter);
         std::vector<Array> outputs(arguments.size());
         for (size_t i = 0; i < arguments.size(); ++i)
@@ -263,7 +264,7 @@ private:
     int64_t points_ = most_points / 4;
     size_t layouts_tried_ = 0;
     uint64_t total_work_ = 0;
-    uint64_t least_work_ = UINT64_MAX;
+    uint64_t least_work_ = most_work;
     VerifyReport report_;
 };
 

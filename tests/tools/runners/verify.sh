@@ -1,8 +1,10 @@
 #!/usr/bin/env bash
-# verify.sh HLSC FILE TARGET: every schedule of every algorithm, the automatic one too, must agree with the interpreter.
+# verify.sh HLSC FILE TARGET [OPTION...]: every schedule of every algorithm, the automatic one too, must agree with the
+# interpreter.
 source "$(dirname "$0")/common.sh"
 file=$2 target=$3
 read_flags "$file"
+flags+=("${@:4}")
 simulate=()
 if [[ $target == cuda ]]; then simulate=(-simulate); fi
 
