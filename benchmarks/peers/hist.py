@@ -18,9 +18,8 @@ def define() -> Peer:
     running[x] = counts[0]
     running[step] = running[step - 1] + counts[step]
 
-    rank = running[hl.u8(hl.clamp(gray[x, y], 0, 255))]
-    equalized[x, y] = hl.clamp(rank * (255.0 / hl.f32(src.width() * src.height())), 0, 255)
-    e = equalized[x, y]
+    equalized[x] = hl.clamp(running[x] * (255.0 / hl.f32(src.width() * src.height())), 0, 255)
+    e = equalized[hl.u8(hl.clamp(gray[x, y], 0, 255))]
     v = (src[x, y, 0] - gray[x, y]) * hl.f32(0.713) + 128 - 128
     u = (src[x, y, 2] - gray[x, y]) * hl.f32(0.564) + 128 - 128
     channels = [e + hl.f32(1.4) * v, e - hl.f32(0.343) * u - hl.f32(0.711) * v, e + hl.f32(1.765) * u]
@@ -36,6 +35,7 @@ def define() -> Peer:
         counts.compute_root().vectorize(x, lanes)
         counts.update().split(x, x, xi, 4 * lanes).reorder(xi, row, x).vectorize(xi, lanes).unroll(xi).parallel(x)
         running.compute_root()
+        equalized.compute_root().vectorize(x, lanes)
         dst.reorder(c, x, y).unroll(c).parallel(y, 8).vectorize(x, 2 * lanes)
 
     def schedule_gpu() -> None:
@@ -46,7 +46,7 @@ def define() -> Peer:
         row_counts.split(x, x, xi, 64).vectorize(xi, 2).unroll(x).gpu_lanes(xi)
         row_counts.update().split(column, warp, lane, 32).reorder(lane, warp, y).atomic().gpu_lanes(lane)
         counts.compute_root().gpu_tile(x, xi, 16).update().gpu_tile(x, xi, 16)
-        whole = running.in_().compute_root().gpu_single_thread()
+        whole = equalized.compute_root().gpu_single_thread()
         running.compute_at(whole, hl.Var.outermost())
         dst.reorder(c, x, y).unroll(c).gpu_tile(x, y, xi, yi, 128, 4).vectorize(xi, 4)
         whole.in_().compute_at(dst, x).split(x, x, xi, 64).vectorize(xi, 2).gpu_threads(xi, x)

@@ -17,13 +17,12 @@ def pyramid(base: hl.Func) -> tuple[list[hl.Func], list[hl.Func]]:
 
 def define() -> Peer:
     x, y, c, k, xi, yi, yo = hl.vars("x y c k xi yi yo")
-    table, unit, gray, remapped, dst = hl.funcs("table unit gray remapped dst")
+    table, gray, remapped, dst = hl.funcs("table gray remapped dst")
     src, count = hl.ImageParam(hl.UInt(16), 3, "src"), hl.Param(hl.Int(32), "levels")
     detail, range_gain = hl.Param(hl.Float(32), "detail"), hl.Param(hl.Float(32), "range_gain")
     t = hl.f32(x) / 256.0
     table[x] = detail * t * hl.exp(-t * t / 2.0)
-    unit[x, y, c] = hl.BoundaryConditions.repeat_edge(src)[x, y, c] / 65535.0
-    gray[x, y] = luma(unit, x, y)
+    gray[x, y] = luma(hl.BoundaryConditions.repeat_edge(src), x, y) / 65535.0
     index = hl.clamp(hl.i32(gray[x, y] * hl.f32(count - 1) * 256.0), 0, 256 * (count - 1))
     centre = k * (1.0 / hl.f32(count - 1))
     remapped[x, y, k] = range_gain * (gray[x, y] - centre) + centre + table[index - 256 * k]
@@ -38,12 +37,13 @@ def define() -> Peer:
         weight = position - hl.f32(below)
         blend = (1.0 - weight) * band[x, y, below] + weight * band[x, y, below + 1]
         collapsed[level][x, y] = blend if is_top else doubled(collapsed[level + 1])[x, y] + blend
-    scaled = src[x, y, c] * (collapsed[0][x, y] + hl.f32(0.01)) / (gray[x, y] + hl.f32(0.01))
+    scaled = src[x, y, c] * ((collapsed[0][x, y] + hl.f32(0.01)) / (gray[x, y] + hl.f32(0.01)))
     dst[x, y, c] = hl.u16(hl.clamp(scaled, 0.0, 65535.0))
+    dst.output_buffer().dim(2).set_bounds(0, 3)
 
     def schedule_cpu(_: hl.Target) -> None:
         table.compute_root()
-        dst.reorder(c, x, y).split(y, yo, y, 64).parallel(yo).vectorize(x, 8)
+        dst.reorder(c, x, y).unroll(c).split(y, yo, y, 64).parallel(yo).vectorize(x, 8)
         collapsed[0].compute_at(dst, y).vectorize(x, 8)
         for func in guides[:VECTORIZED]:
             func.compute_root().parallel(y, 32).vectorize(x, 8)

@@ -21,6 +21,7 @@ def define() -> Peer:
     blurred[x, y] = gaussian(lambda i: columns[x + i, y])
     gain[x, y] = (2 * gray[x, y] - blurred[x, y]) / gray[x, y]
     dst[x, y, c] = gain[x, y] * src[x, y, c]
+    dst.output_buffer().dim(2).set_bounds(0, 3)
 
     def schedule_cpu(target: hl.Target) -> None:
         dst.split(y, yo, yi, 32).reorder(x, c, yi, yo).parallel(yo).vectorize(x, float_lanes(target))

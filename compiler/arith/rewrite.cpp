@@ -108,19 +108,17 @@ Expr rebuild(Expr e, std::span<const Expr> operands) {
 }
 
 Rewriter::Rewriter(ExprMap replacements) : rewritten_(std::move(replacements)) {
-    uint64_t hashes = 0;
-    uint32_t oldest = UINT32_MAX;
     for (const auto& [variable, value] : rewritten_) {
-        hashes |= variable->variable_hashes;
-        oldest = std::min(oldest, variable->id);
+        hashes_ |= variable->variable_hashes;
+        oldest_ = std::min(oldest_, variable->id);
     }
-    rule_ = [=](Expr e, Rewriter&) { return (e->variable_hashes & hashes) == 0 || e->id < oldest ? e : Expr(); };
 }
 
 Expr Rewriter::operator()(Expr e) {
     if (!e || e->op == Op::Const) return e;
     if (const auto known = rewritten_.find(e); known != rewritten_.end()) return known->second;
-    Expr result = rule_(e, *this);
+    if (!rule_ && ((e->variable_hashes & hashes_) == 0 || e->id < oldest_)) return e;
+    Expr result = rule_ ? rule_(e, *this) : Expr();
     if (!result) result = with_rewritten_operands(e);
     return rewritten_[e] = result;
 }

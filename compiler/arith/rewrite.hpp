@@ -30,6 +30,8 @@ public:
 private:
     Rule rule_;
     ExprMap rewritten_;
+    uint64_t hashes_ = 0; ///< of the replaced variables, where there is no rule
+    uint32_t oldest_ = UINT32_MAX;
 };
 
 Expr substitute(Expr e, Expr variable, Expr value);

@@ -4,6 +4,7 @@
 
 #include <hls/abi.h>
 #include <llvm/IR/IntrinsicsNVPTX.h>
+#include <llvm/IR/IntrinsicsX86.h>
 #include <llvm/IR/MDBuilder.h>
 #include <llvm/IR/Module.h>
 
@@ -73,6 +74,8 @@ llvm::BasicBlock* Emitter::unwinding() {
     if (failed_ == nullptr) {
         error_ = stack_slot(b_.getInt32Ty());
         b_.SetInsertPoint(failed_ = new_block("failed"));
+        if (std::ranges::any_of(views_, [](const auto& entry) { return entry.second.streaming_mask != nullptr; }))
+            b_.CreateIntrinsic(llvm::Intrinsic::x86_sse_sfence, {});
         b_.CreateRet(b_.CreateLoad(b_.getInt32Ty(), error_));
     }
     llvm::BasicBlock* rest = failed_;

@@ -28,6 +28,8 @@ Value* Emitter::streaming_mask(const Parameter& output, const View& view) {
         const std::optional<Range>& range = dimension.demanded;
         sizes = sizes * (range ? range->end->limits - range->min->limits : dimension.extent->limits);
     }
+    // Another thread could run the update before the first definition's stores had landed.
+    if (unit_.lowered.pipeline.funcs[output.func].has_updates()) return nullptr;
     if (target.architecture != Architecture::X86 || sizes.max <= target.smallest_streamed_bytes) return nullptr;
     Value* bytes = b_.getInt64(output.type.bytes());
     for (const Dimension& dimension : output.dimensions) bytes = b_.CreateMul(bytes, index(dimension.extent));
@@ -70,7 +72,8 @@ void Emitter::prefetch_next_row(BufferId buffer, const Run& run) {
         if (term.atom->op == Op::Var && term.coefficient <= 4) ahead = std::max(ahead, term.coefficient);
     std::vector<Expr> next = run.start;
     next[row] = next[row] + ahead;
-    const Expr key = next[row]->graph->make(Op::Load, types::boolean, next, buffer);
+    // No buffer holds indices, so this is no load that the program has.
+    const Expr key = next[row]->graph->make(Op::Load, types::index, next, buffer);
     if (known_.contains(key) || ++prefetched_rows_ > most_rows) return;
     bind(key, b_.getTrue());
     Value* pointer = address(buffer, next, run.shift);

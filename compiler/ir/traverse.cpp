@@ -3,18 +3,49 @@
 #include <algorithm>
 #include <array>
 #include <memory_resource>
+#include <utility>
 
 namespace hlsc {
+namespace {
+
+/// A set with no allocation for each member, since walks take a fifth of the compiler's time.
+class Visited {
+public:
+    explicit Visited(std::pmr::memory_resource* memory) : slots_(64, 0, memory) {}
+
+    /// False if it was there already.
+    bool insert(uint32_t id) {
+        size_t i = (id * uint64_t{0x9e3779b97f4a7c15}) >> 32;
+        for (; slots_[i &= slots_.size() - 1] != 0; ++i)
+            if (slots_[i] == id) return false;
+        slots_[i] = id;
+        if (2 * ++count_ > slots_.size()) grow();
+        return true;
+    }
+
+private:
+    void grow() {
+        count_ = 0;
+        for (const uint32_t id : std::exchange(slots_, Slots(4 * slots_.size(), 0, slots_.get_allocator())))
+            if (id != 0) insert(id);
+    }
+
+    using Slots = std::pmr::vector<uint32_t>;
+    Slots slots_;
+    size_t count_ = 0;
+};
+
+} // namespace
 
 void visit(std::span<const Expr> roots, const std::function<bool(Expr)>& enter) {
-    std::array<std::byte, 1024> room;
+    std::array<std::byte, 4096> room;
     std::pmr::monotonic_buffer_resource scratch(room.data(), room.size());
-    std::pmr::unordered_set<Expr> seen(&scratch);
+    Visited seen(&scratch);
     std::pmr::vector<Expr> pending(roots.rbegin(), roots.rend(), &scratch);
     while (!pending.empty()) {
         const Expr e = pending.back();
         pending.pop_back();
-        if (e && seen.insert(e).second && enter(e)) pending.insert(pending.end(), e->args.rbegin(), e->args.rend());
+        if (e && seen.insert(e->id) && enter(e)) pending.insert(pending.end(), e->args.rbegin(), e->args.rend());
     }
 }
 

@@ -34,14 +34,16 @@ TEST_CASE("a small table is looked up in registers, and a large one in memory") 
     CHECK(count(look_up_in(4096, "x86-64-v4"), {"vperm", "2", "%zmm"}) == 0);
 }
 
-TEST_CASE("an output may be written around the caches, with a fence, unless it is small or the pipeline reads it") {
+TEST_CASE("an output may be written around the caches, with a fence, unless it is small or updated") {
     const std::string head = "algorithm a(src: f32[x, y]) -> (dst: f32[x, y]) { func dst(x, y) = src(x, y) * 3;";
     const Lines written = x86_of(head + "} schedule a for cpu { dst.vectorize(x); }");
     CHECK(count(written, {"vmovnt", "%zmm"}) > 0);
     CHECK(count(written, {"sfence"}) == 1);
 
-    const Lines updated = x86_of(head + "dst(x, y) += 1; } schedule a for cpu { dst.vectorize(x); }");
-    CHECK(count(updated, {"vmovnt"}) + count(updated, {"sfence"}) == 0);
+    for (const char* update : {"dst(x, y) += 1;", "dst(3, y) = 1;"}) {
+        const Lines updated = x86_of(head + update + "} schedule a for cpu { dst.vectorize(x); }");
+        CHECK(count(updated, {"vmovnt"}) + count(updated, {"sfence"}) == 0);
+    }
 
     const Lines small = x86_of("algorithm a(src: f32[x]) -> (dst: f32[x: 1024]) { func dst(x) = src(x) * 3; }");
     CHECK(count(small, {"vmovnt"}) + count(small, {"sfence"}) == 0);
