@@ -75,7 +75,7 @@ class Run:
                 body = scale.table(self.each_job(lambda entry: [scale.run(entry, workshop, options)]), best, options)
             else:
                 results = self.each_job(Suite(machine, workshop, options).run)
-                section, body = workshop.folder.name, report.tables(results, best)
+                section, body = workshop.folder.name + ("-auto" if options.auto else ""), report.tables(results, best)
                 picture = chart.draw(results, f"{machine.describe()}, {options.threads} host threads")
 
         if body:

@@ -91,6 +91,12 @@ class Workshop:
             link(built[f"hlsc-{label}"], self.compile_ours(source, name, "-schedule", label), runtime)
         return built
 
+    def automatic(self, source: Path, name: str) -> dict[str, Path]:
+        assert self.hlsc
+        library, code = self.library(name, "automatic"), self.compile_ours(source, name, "-schedule", "auto")
+        link(library, code, self.hlsc.parent.parent / "lib/libhlsrt.a")
+        return {"hlsc": library}
+
     @cached_property
     def halide_runtime(self) -> Path:
         from benchmarks import halide_compiler  # the GPU bundle has no Halide to import

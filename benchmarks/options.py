@@ -33,6 +33,7 @@ def make_parser() -> argparse.ArgumentParser:
     parser.add_argument("jobs", nargs="*", metavar="JOB", help=f"of {', '.join(jobs.names())}; all by default")
     parser.add_argument("--target", choices=["cpu", "cuda"], default="cpu")
     parser.add_argument("--avx2", action="store_true", help="keep both compilers to AVX2")
+    parser.add_argument("--auto", action="store_true", help="race hlsc's automatic schedules, not the examples' own")
     parser.add_argument("--quick", action="store_true", help="leave out Halide's autoschedulers and hlsc's -exact")
     parser.add_argument("--threads", type=positive, default=len(os.sched_getaffinity(0)), help="for both sides")
     parser.add_argument("--rounds", type=positive, help="samples of each side: 21, 7 with --scale, or 3 compiles")
@@ -59,11 +60,13 @@ def parse() -> argparse.Namespace:
         parser.error(f"--{'avx2' if options.avx2 else options.mode} does not go with --target {options.target}")
     if options.publish and (options.jobs or options.size or options.quick or options.mode in ("check", "peers-only")):
         parser.error("--publish takes the timings of a whole run")
-    if options.publish and options.avx2 and options.mode != "race":
-        parser.error("--publish takes only the race from --avx2")
+    if options.publish and options.avx2 and (options.mode != "race" or options.auto):
+        parser.error("--publish takes only the examples' race from --avx2")
+    if options.auto and options.mode not in ("race", "check"):
+        parser.error(f"--auto does not go with --{options.mode}")
 
     usual = {name: next(iter(jobs.load(name).values())) for name in options.jobs or jobs.names()}
-    if options.avx2 or options.mode == "scale":
+    if options.avx2 or options.mode == "scale" or (options.auto and not options.jobs):
         if others := [name for name in options.jobs if not usual[name].is_app]:
             parser.error(f"--avx2 and --scale are for Halide's apps, and {others[0]} races a library")
         usual = {name: job for name, job in usual.items() if job.is_app}

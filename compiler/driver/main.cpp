@@ -6,6 +6,7 @@
 #include "tools/c_names.hpp"
 #include "tools/errors.hpp"
 #include "tools/run.hpp"
+#include "tools/tune.hpp"
 
 #include <cerrno>
 #include <csignal>
@@ -125,6 +126,9 @@ ExitStatus execute(Options options) {
     const Algorithm& algorithm = only_algorithm(compilation);
     if (options.command == Command::Run)
         run(compilation, algorithm, given_for(algorithm, options), options.dumps);
+    else if (options.command == Command::Tune)
+        print_result(tune({options.file, compilation.sources[0].text}, options.elaborate, given_for(algorithm, options),
+                          options.budget));
     else
         print_result(bench(compilation, algorithm, given_for(algorithm, options), options.json));
     return Success;

@@ -23,9 +23,10 @@ constexpr CommandSyntax commands[] = {
     {"verify", "FILE.hls [NAME=VALUE...]", "compare the compiled code with the reference interpreter"},
     {"bench", "FILE.hls [NAME=VALUE...]", "time the compiled code"},
     {"explain", "FILE.hls [NAME=VALUE...]", "print the loops, where each func is kept and why, and what kernels use"},
+    {"tune", "FILE.hls [NAME=VALUE...]", "time the alternatives to a schedule, and print the best as source"},
 };
 
-constexpr std::string_view reserved_words[] = {"tune", "fmt", "lsp", "html", "budget"};
+constexpr std::string_view reserved_words[] = {"fmt", "lsp", "html"};
 
 struct OptionSyntax {
     const char* name;
@@ -49,7 +50,7 @@ constexpr OptionSyntax option_table[] = {
     {"g", "", "compile", false, "add a table of source lines, for gdb and perf"},
     {"profile", "", "compile, bench", false, "measure each func's time and memory"},
     {"trace", "", "compile, run", false, "report each load and store"},
-    {"region", "NAME=RANGES", "run, verify, bench, explain", true, "a buffer's region: dst=0..640,-8..472"},
+    {"region", "NAME=RANGES", "run, verify, bench, explain, tune", true, "a buffer's region: dst=0..640,-8..472"},
     {"dump", "FUNC=FILE", "run", true, "also save an intermediate func"},
     {"simulate", "", "run, verify, explain", false, "run cuda code on the PTX simulator"},
     {"tolerance", "T", "verify", false,
@@ -57,6 +58,7 @@ constexpr OptionSyntax option_table[] = {
     {"seed", "N", "verify", false, "where the calls come from; default 1"},
     {"calls", "N", "verify", false, "how many calls to make; by default up to 48"},
     {"json", "", "bench", false, "report as JSON"},
+    {"budget", "SECONDS", "tune", false, "how long to search; default 60"},
     {"help", "", "", true, "print this"},
     {"version", "", "", true, "print the version"},
 };
@@ -238,8 +240,9 @@ Options parse_options(std::vector<std::string> command_line) {
     Words words = split_words(std::move(command_line));
     if (words.has("help") || words.operands == std::vector<std::string>{"help"}) return {Command::Help};
     if (words.has("version")) return {Command::Version};
-    if (words.has("simulate") && !words.operands.empty() && words.operands[0] == "bench")
-        fail_usage("the simulator gives no timings, so bench does not take -simulate");
+    if (words.has("simulate") && !words.operands.empty() &&
+        (words.operands[0] == "bench" || words.operands[0] == "tune"))
+        fail_usage("the simulator gives no timings, so {} does not take -simulate", words.operands[0]);
 
     Options options{take_command(words.operands)};
     check_options_apply(words, commands[static_cast<size_t>(options.command)].name);
@@ -256,6 +259,9 @@ Options parse_options(std::vector<std::string> command_line) {
     options.reference = words.one("schedule") == "reference";
     options.simulate = words.has("simulate");
     options.json = words.has("json");
+    options.budget = parse_scalar(types::f64, words.one("budget", "60"), "-budget").real();
+    if (!std::isfinite(options.budget) || options.budget <= 0)
+        fail_usage("-budget must be a positive number of seconds");
     if (options.reference && options.command != Command::Run) fail_usage("-schedule reference applies only to run");
     std::vector<Target> targets = parse_targets(words);
     if (options.reference && words.has("trace"))

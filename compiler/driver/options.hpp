@@ -9,7 +9,7 @@
 
 namespace hlsc {
 
-enum class Command : uint8_t { Compile, Check, Run, Verify, Bench, Explain, Help, Version };
+enum class Command : uint8_t { Compile, Check, Run, Verify, Bench, Explain, Tune, Help, Version };
 
 struct Options {
     Command command = Command::Compile;
@@ -19,6 +19,7 @@ struct Options {
     bool reference = false;             ///< `-schedule reference`
     bool simulate = false;
     bool json = false;
+    double budget = 0; ///< in seconds
     EmitRequest emit;
     VerifyOptions verify;
     ExplainOptions explain;

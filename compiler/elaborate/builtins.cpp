@@ -200,12 +200,13 @@ void check_choice(Context& cx, const Operand& choice, const Value& first) {
         check_choice(cx, {list->items[i], choice.span}, list_in(first)->items[i]);
 }
 
-Value first_choice(Context& cx, Operands arguments, const Site& call) {
+Value chosen(Context& cx, Operands arguments, const Site& call) {
     if (!cx.is_scheduling)
         fail(cx.error("misplaced", call.span, "`choose` lists values to tune, so only a schedule may use it")
                  .fix("an algorithm has one meaning: use a `const`, which `-D` can override"));
     for (const Operand& argument : arguments) check_choice(cx, argument, arguments[0].value);
-    return arguments[0].value;
+    const std::string question = fmt::format("{} at byte {}", cx.text(call.span), call.span.begin);
+    return arguments[ask(cx.options.choices, question, arguments.size())].value;
 }
 
 Value buffer_ranges(Context& cx, Operands arguments, const Site& call) {
@@ -287,7 +288,7 @@ constexpr Builtin table[] = {
     {"widen", 1, 1, widen},
     {"is_const", 1, 1, is_const},
     {"lanes", 1, 1, lanes},
-    {"choose", 1, many, first_choice},
+    {"choose", 1, many, chosen},
     {"_ranges", 1, 1, buffer_ranges},
     {"_repeats", 2, many, repeats},
     {"_is_func", 1, 1, is_func},

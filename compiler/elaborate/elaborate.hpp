@@ -3,6 +3,7 @@
 
 #include "ir/directive.hpp"
 #include "ir/target.hpp"
+#include "support/choices.hpp"
 #include "support/diagnostics.hpp"
 
 #include <functional>
@@ -18,6 +19,7 @@ struct ElaborateOptions {
     std::vector<std::string> include_paths;                   ///< `-I`
     /// The text of an imported file, or nothing if there is no such file.
     std::function<std::optional<std::string>(const std::string& path)> read_file;
+    Choices* choices = nullptr; ///< for `choose` and the automatic schedule, while tuning
 };
 
 struct Elaboration {

@@ -48,6 +48,12 @@ public:
 
     size_t size() const { return nodes_.size(); }
 
+    void truncate(size_t size) {
+        nodes_.resize(size);
+        for (const Slot slot : std::exchange(slots_, std::vector<Slot>(slots_.size())))
+            if (slot.id != 0 && slot.id <= size) place(slot);
+    }
+
 private:
     struct Slot {
         uint32_t hash, id;
@@ -155,6 +161,8 @@ const std::string& Graph::name(Expr e) const { return storage_->names[static_cas
 void Graph::assume(Expr e, Limits limits) { const_cast<Node*>(e.node())->limits = intersection(e->limits, limits); }
 
 size_t Graph::size() const { return storage_->nodes.size(); }
+
+void Graph::forget_since(size_t size) { storage_->nodes.truncate(size); }
 
 std::optional<int64_t> as_integer(Expr e) {
     if (e->op != Op::Const || e->type.is_float()) return std::nullopt;

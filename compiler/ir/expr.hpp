@@ -125,6 +125,8 @@ public:
     /// Narrows a node's limits for good. Only nodes made afterwards benefit.
     void assume(Expr e, Limits limits);
     size_t size() const;
+    /// Undoes the making of later nodes, whose order would show in canonical forms. They can then only be read.
+    void forget_since(size_t size);
 
 private:
     struct Storage;

@@ -10,7 +10,8 @@ namespace {
 
 class SchedulePrinter {
 public:
-    explicit SchedulePrinter(const Pipeline& pipeline) : pipeline_(pipeline) {}
+    SchedulePrinter(const Pipeline& pipeline, std::map<FuncId, std::string> reasons)
+        : pipeline_(pipeline), reasons_(std::move(reasons)) {}
 
     std::string take_text() { return std::move(text_) + (chain_.empty() ? "" : ";"); }
 
@@ -20,6 +21,9 @@ public:
         const bool is_let =
             syntax_of(directive.kind).topic == Topic::NewFunc && !spell(directive.result).ends_with(')');
         if (subject != chain_ || is_let) text_ += chain_.empty() ? "\n    " : ";\n    ";
+        if (const auto reason =
+                reasons_.extract(subject != chain_ && !directive.scalar ? directive.subject.func : UINT32_MAX))
+            text_ += fmt::format("// {}\n    ", reason.mapped());
         if (is_let) text_ += fmt::format("let {} = ", spell(directive.result));
         text_ += (subject != chain_ || is_let ? subject : "") + call;
         if (directive.kind == DirectiveKind::Specialize) specializations_[directive.result] = subject + call;
@@ -43,6 +47,7 @@ private:
     }
 
     const Pipeline& pipeline_;
+    std::map<FuncId, std::string> reasons_; ///< that are yet to be printed
     ExprPrinter expressions_{[](Expr) { return std::string(); }};
     std::map<FuncRef, std::string> specializations_;
     std::string text_, chain_;
@@ -50,8 +55,9 @@ private:
 
 } // namespace
 
-std::string schedule_source(const Pipeline& pipeline, const std::vector<Directive>& directives, Device device) {
-    SchedulePrinter printer(pipeline);
+std::string schedule_source(const Pipeline& pipeline, const std::vector<Directive>& directives, Device device,
+                            const std::map<FuncId, std::string>& reasons) {
+    SchedulePrinter printer(pipeline, reasons);
     for (const Directive& directive : directives) printer.add(directive);
     return fmt::format("schedule {} for {} {{{}\n}}\n", pipeline.name, device == Device::Cuda ? "cuda" : "cpu",
                        printer.take_text());

@@ -5,6 +5,31 @@
 #include "tools/errors.hpp"
 
 namespace hlsc {
+namespace {
+
+/// The cost model does not know every limit. If the compiler refuses what it wants, it gets a plain schedule instead.
+void complete_and_lower(Algorithm& algorithm, const Target& target, Choices* choices, Diagnostics& diagnostics) {
+    const std::shared_ptr<const Extended> written = algorithm.extended;
+    for (const Ambition ambition : {Ambition::Full, Ambition::Plain}) {
+        Diagnostics trial = diagnostics;
+        auto [schedule, reasons] = complete_schedule(algorithm.program, *written, target, ambition, choices, trial);
+        algorithm.directives = schedule.directives;
+        algorithm.reasons = std::move(reasons);
+        algorithm.extended = written;
+        if (schedule.new_funcs.size() > algorithm.program.schedule.new_funcs.size()) {
+            algorithm.completed = std::make_shared<Program>(Program{algorithm.pipeline(), std::move(schedule)});
+            algorithm.extended = add_new_funcs(*algorithm.completed, algorithm.bounds, target, trial);
+        }
+        if (algorithm.extended) algorithm.lowered = lower(*algorithm.extended, algorithm.directives, target, trial);
+        if (algorithm.lowered || ambition == Ambition::Plain) {
+            diagnostics = std::move(trial);
+            return;
+        }
+        algorithm.refusal = trial.all().back().message;
+    }
+}
+
+} // namespace
 
 Compilation::Compilation(SourceFile main_file, const ElaborateOptions& options, LastStage last_stage)
     : target(options.target) {
@@ -19,8 +44,12 @@ Compilation::Compilation(SourceFile main_file, const ElaborateOptions& options, 
         if (last_stage == LastStage::Bounds) continue;
         algorithm.extended = add_new_funcs(algorithm.program, algorithm.bounds, target, diagnostics);
         if (!algorithm.extended) continue;
-        algorithm.directives = complete_schedule(algorithm.program, *algorithm.extended, target, diagnostics);
-        algorithm.lowered = lower(*algorithm.extended, algorithm.directives, target, diagnostics);
+        if (needs_completing(algorithm.program, target)) {
+            complete_and_lower(algorithm, target, options.choices, diagnostics);
+        } else {
+            algorithm.directives = algorithm.program.schedule.directives;
+            algorithm.lowered = lower(*algorithm.extended, algorithm.directives, target, diagnostics);
+        }
     }
     check_externs(*this);
 }

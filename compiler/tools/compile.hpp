@@ -13,6 +13,10 @@ struct Algorithm {
     std::vector<Directive> directives;        ///< the written ones and the automatic ones
     std::shared_ptr<const Lowered> lowered;
 
+    std::map<FuncId, std::string> reasons;    ///< for the automatic schedule's choices
+    std::string refusal;                      ///< of its first attempt, if it had to make a plain one
+    std::shared_ptr<const Program> completed; ///< what `extended` refers to, if that schedule made funcs
+
     const Pipeline& pipeline() const { return program.pipeline; }
 };
 

@@ -95,7 +95,7 @@ std::string contents_of(Product product, const Compilation& compilation, const E
     case Product::Loops: return for_each_algorithm([](const Algorithm& a) { return to_string(*a.lowered); });
     case Product::Schedule:
         return for_each_algorithm([&](const Algorithm& a) {
-            return schedule_source(a.extended->pipeline, a.directives, compilation.target.device);
+            return schedule_source(a.extended->pipeline, a.directives, compilation.target.device, a.reasons);
         });
     case Product::Dependencies: return dependencies(compilation, request);
     }

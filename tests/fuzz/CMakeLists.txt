@@ -8,3 +8,6 @@ add_dependencies(hlsc_fuzz hlssim)
 
 add_test(NAME fuzz:cpu COMMAND hlsc_fuzz -target cpu -cases 150 -shrink 20)
 add_test(NAME fuzz:cuda COMMAND hlsc_fuzz -target cuda -cases 100 -shrink 20)
+foreach(target cpu cuda)
+    add_test(NAME fuzz:${target}:auto COMMAND hlsc_fuzz -target ${target} -schedule auto -cases 40 -shrink 20)
+endforeach()

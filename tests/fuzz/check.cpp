@@ -1,6 +1,8 @@
 #include "check.hpp"
 
 #include "ir/traverse.hpp"
+#include "lower/lowered.hpp"
+#include "schedule/print.hpp"
 #include "support/stack.hpp"
 #include "tools/errors.hpp"
 #include "tools/verify/verify.hpp"
@@ -58,6 +60,7 @@ std::string features_of(const Algorithm& algorithm) {
                 return true;
             });
     }
+    if (!algorithm.refusal.empty()) names.insert("plain");
     std::string features;
     for (const std::string_view name : names) features.append(name) += ' ';
     return features;
@@ -78,6 +81,16 @@ void verify_calls(const Compilation& compilation, const CheckOptions& options, P
     conclude(progress, is_idle ? Verdict::NothingCompared : Verdict::Failed, kind_of(report.failure), report.failure);
 }
 
+/// Empty if the automatic schedule, printed and pasted back, gives the same loops.
+std::string problem_with_pasting(const std::string& source, const Compilation& compilation) {
+    const Algorithm& first = compilation.algorithms.at(0);
+    const std::string printed =
+        schedule_source(first.extended->pipeline, first.directives, compilation.target.device, first.reasons);
+    const Compilation pasted({"pasted.hls", source + printed}, {.target = compilation.target});
+    if (pasted.diagnostics.error_count() > 0) return render(pasted.diagnostics, pasted.sources);
+    return to_string(*first.lowered) == to_string(*pasted.algorithms[0].lowered) ? "" : "the loops differ:\n" + printed;
+}
+
 void run_stages(const std::string& source, const CheckOptions& options, Progress& progress) {
     progress.stage = Stage::Schedule;
     const Compilation compilation({"fuzzed.hls", source}, {.target = options.target});
@@ -90,6 +103,9 @@ void run_stages(const std::string& source, const CheckOptions& options, Progress
         shown.error(first.code, first.origin, first.message).fix(first.remedy);
         return conclude(progress, Verdict::Refused, first.code, render(shown, compilation.sources));
     }
+    if (source.find("\nschedule ") == std::string::npos)
+        if (const std::string problem = problem_with_pasting(source, compilation); !problem.empty())
+            return conclude(progress, Verdict::Failed, "a printed schedule", problem);
     if (options.last_stage < Stage::Codegen) return conclude(progress, Verdict::NothingCompared, "", "");
     verify_calls(compilation, options, progress);
 }

@@ -21,7 +21,7 @@ using Clock = std::chrono::steady_clock;
 
 constexpr const char* usage =
     "usage: hlsc_fuzz [-target cpu|cuda] [-arch NAME] [-seed N] [-cases N] [-accepted N] "
-    "[-with DIRECTIVE] [-calls N] [-timeout SECONDS] [-shrink SECONDS] [-o FOLDER] [-show SEED]";
+    "[-with DIRECTIVE] [-schedule auto] [-calls N] [-timeout SECONDS] [-shrink SECONDS] [-o FOLDER] [-show SEED]";
 
 class Options {
 public:
@@ -43,6 +43,8 @@ public:
         return value;
     }
 
+    bool is_automatic() const { return values_.at("-schedule") == "auto"; }
+
     Target target() const {
         const std::string& device = values_.at("-target");
         auto target = find_target(device == "cuda" ? Device::Cuda : Device::Cpu, values_.at("-arch"));
@@ -55,17 +57,17 @@ private:
     std::map<std::string, std::string> values_{{"-target", "cpu"}, {"-arch", "native"}, {"-seed", "1"},
                                                {"-cases", "1000"}, {"-calls", "8"},     {"-timeout", "60"},
                                                {"-shrink", "120"}, {"-o", "."},         {"-show", ""},
-                                               {"-accepted", ""},  {"-with", ""}};
+                                               {"-accepted", ""},  {"-with", ""},       {"-schedule", ""}};
 };
 
 struct Case {
     /// It draws until the schedule has the `wanted` directive, unless that is empty.
-    Case(uint64_t seed, Device device, const std::string& wanted) {
+    Case(uint64_t seed, Device device, const std::string& wanted, bool is_automatic) {
         Random random(Random(seed).bits());
         compute_capability = random.pick(std::array{75, 75, 80, 90});
         do {
             const AlgorithmSketch algorithm = random_algorithm(random);
-            schedule = random_schedule(algorithm, device, random);
+            schedule = is_automatic ? ScheduleSketch{.excuses = {}} : random_schedule(algorithm, device, random);
             program = sequence({algorithm.text, "\n", schedule.text});
         } while (!wanted.empty() && to_string(schedule.text).find("." + wanted + "(") == std::string::npos);
     }
@@ -128,7 +130,7 @@ public:
           shrinking_time_(options.number("-shrink")) {}
 
     void run_case(uint64_t seed) {
-        Case fuzzed(seed, checks_.target.device, options_["-with"]);
+        Case fuzzed(seed, checks_.target.device, options_["-with"], options_.is_automatic());
         checks_.seed = seed;
         checks_.target.compute_capability = fuzzed.compute_capability;
         Outcome outcome = check(to_string(fuzzed.program), checks_);
@@ -164,7 +166,9 @@ public:
         fmt::print("{} agree, {} had no call to compare, {} refused, {} failed\n", agreed_, idle_, total(refusals_),
                    total(failures_));
         bool is_complete = true;
-        for (const std::string& feature : features_on(checks_.target.device)) {
+        if (options_.is_automatic()) fmt::print("{:8} had to take a plain schedule\n", accepted_["plain"]);
+        for (const std::string& feature :
+             options_.is_automatic() ? std::vector<std::string>() : features_on(checks_.target.device)) {
             const int count = accepted_[feature];
             fmt::print("{:8} accepted with {}{}\n", count, feature, count == 0 ? ": never tested" : "");
             is_complete &= count > 0;
@@ -225,8 +229,10 @@ bool run(const Options& options) {
     const std::string& wanted_directive = options["-with"];
     if (!wanted_directive.empty() && std::ranges::count(directives_on(device), wanted_directive) == 0)
         fail_usage("-with takes a directive of the target, not '{}'", wanted_directive);
+    if (!options["-schedule"].empty() && (!options.is_automatic() || !wanted_directive.empty()))
+        fail_usage("-schedule takes only auto, and does not go with -with");
     if (!options["-show"].empty()) {
-        const Case shown(options.number("-show"), device, wanted_directive);
+        const Case shown(options.number("-show"), device, wanted_directive, options.is_automatic());
         if (device == Device::Cuda) fmt::print("// -gpu sm_{}\n", shown.compute_capability);
         fmt::print("{}", to_string(shown.program));
         return true;

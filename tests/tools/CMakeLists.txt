@@ -6,7 +6,7 @@ hlsc_compile_together(tools_tests)
 set(hlsc $<TARGET_FILE:hlsc>)
 set(here ${CMAKE_CURRENT_SOURCE_DIR})
 
-foreach(script command_line explain header runners)
+foreach(script command_line explain header runners tune)
     add_test(NAME ${script} COMMAND ${here}/${script}.sh ${hlsc})
 endforeach()
 

@@ -86,7 +86,7 @@ expect 2 'needs 2 ranges' run pairs.hls src=gray.pgm dst=out.npy -region dst=0..
 expect 2 "format of 'out.tiff'" run pairs.hls src=gray.pgm dst=out.tiff
 expect 2 'both be written' run pairs.hls src=gray.pgm dst=out.npy total=./out.npy
 expect 2 "no func 'thrice'" run pairs.hls src=gray.pgm -dump thrice=out.npy
-for later in 'explain -html' tune fmt lsp; do
+for later in 'explain -html' fmt lsp; do
     read -ra words <<<"$later"
     expect 2 'not available in this release' "${words[@]}" pairs.hls
 done

@@ -60,6 +60,14 @@ std::string describe_layouts(const Algorithm& algorithm, std::span<const Compile
     return text;
 }
 
+std::string describe_choices(const Algorithm& algorithm) {
+    std::string text;
+    if (!algorithm.refusal.empty()) text = fmt::format("  is plain, since in a better one {}\n", algorithm.refusal);
+    for (const auto& [func, reason] : algorithm.reasons)
+        text += fmt::format("  {}: {}\n", algorithm.extended->pipeline.funcs[func].path, reason);
+    return text.empty() ? "" : "\nAutomatic schedule\n" + text;
+}
+
 } // namespace
 
 std::string explain(const Compilation& compilation, const Algorithm& algorithm, std::vector<Given> given,
@@ -79,6 +87,7 @@ std::string explain(const Compilation& compilation, const Algorithm& algorithm, 
                                           : fmt::format("cpu, {}-byte vectors", target.vector_bytes));
     text += wording.sizes().empty() ? "\n" : fmt::format(", with {}\n", wording.sizes());
     text += replaced(describe_layouts(algorithm, kernels, wording), short_stage_names(algorithm));
+    text += describe_choices(algorithm);
     if (!on_gpu) return text;
     if (kernels.empty()) return text + "\nKernels\n  none: everything runs on the host\n";
     text += "\nKernels\n" + describe_kernels(kernels) + missing;

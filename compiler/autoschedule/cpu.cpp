@@ -1,0 +1,158 @@
+// The plan as directives for the host. A root is cut into parallel tiles, and every sweep runs in vectors.
+#include "autoschedule/script.hpp"
+
+#include <algorithm>
+
+namespace hlsc::autoschedule {
+namespace {
+
+/// In cycles for a vector. A step this cheap waits for the one before, unless several vectors are in flight.
+constexpr double cheap_step = 24;
+
+class SweepWriter {
+public:
+    SweepWriter(const Sweep& sweep, const Problem& problem, Script& script)
+        : sweep_(sweep), problem_(problem), script_(script), order_(plain_order(sweep)) {}
+
+    /// Where the members of a root are placed.
+    std::string task, row;
+
+    void write_serial() { write({}, std::nullopt, false); }
+    void write_tiled(const Shape& shape, std::optional<size_t> rows) { write(shape, rows, true); }
+
+private:
+    using enum DirectiveKind;
+
+    std::string fresh(const std::string& name) const { return script_.fresh(sweep_.subject.func, name); }
+    void add(DirectiveKind kind, const Names& loops, const std::vector<int64_t>& sizes = {}) {
+        script_.add(sweep_.subject, kind, loops, sizes);
+    }
+
+    /// Both return the new loop.
+    std::string split_outer(const std::string& loop, const std::string& outer, int64_t size) {
+        add(Split, {loop, outer, loop}, {size});
+        order_.insert(std::ranges::find(order_, loop) + 1, outer);
+        return outer;
+    }
+    std::string split_inner(const std::string& loop, const std::string& inner, int64_t size) {
+        add(Split, {loop, loop, inner}, {size});
+        order_.insert(std::ranges::find(order_, loop), inner);
+        return inner;
+    }
+
+    void write(const Shape& shape, std::optional<size_t> rows, bool is_parallel) {
+        if (sweep_.pure.empty()) return;
+        const bool turns = sweep_.turned && sweep_.over.empty() && !sweep_.is_scalar && !sweep_.channels;
+        const auto has_phases = [&](size_t i) {
+            return sweep_.pure[i].has_phases && !turns && sweep_.over.empty() && i < 2;
+        };
+        for (size_t i = 0; i < sweep_.pure.size(); ++i)
+            if (has_phases(i)) add(Align, {sweep_.pure[i].name}, {2});
+
+        const std::string x = sweep_.pure[0].name;
+        Names tasks, unrolled, square;
+        if (rows) row = sweep_.pure[*rows].name;
+        if (shape.width > 0 && rows == 1 && std::ranges::find(order_, x)[1] == row) {
+            tasks = {fresh(x + "o"), fresh(row + "o")};
+            add(Tile, {x, row, tasks[0], tasks[1], x, row}, {shape.width, shape.height});
+            order_.insert(std::ranges::find(order_, row) + 1, tasks.begin(), tasks.end());
+        } else {
+            if (shape.width > 0) tasks.push_back(split_outer(x, fresh(x + "o"), shape.width));
+            if (rows) tasks.push_back(split_outer(row, fresh(row + "o"), shape.height));
+        }
+        Names middle{x};
+        for (size_t i = 0; i < sweep_.pure.size(); ++i) {
+            const std::string& name = sweep_.pure[i].name;
+            const bool is_task = is_parallel && i > 0 && i != rows && !shape.holds_the_rest;
+            if (turns && (i == 0 || i == sweep_.turned))
+                square.push_back(split_inner(name, fresh(name + "i"), turned_side));
+            if (has_phases(i) && !is_task) {
+                unrolled.push_back(split_inner(name, fresh(name + "_phase"), 2));
+                if (i > 0) middle.push_back(unrolled.back());
+            }
+            if (i > 0 && i != rows) (is_task ? tasks : middle).push_back(name);
+        }
+        if (rows) middle.push_back(row);
+
+        const Names phase = has_phases(0) ? Names{unrolled[0]} : Names();
+        const Names channels = sweep_.channels ? Names{sweep_.channels->name} : Names();
+        script_.reorder(sweep_.subject, joined({square, channels, phase, names_of(sweep_.over), middle, tasks}),
+                        order_);
+        if (sweep_.channels) add(Unroll, channels, {sweep_.channels->usual});
+        for (const std::string& loop : unrolled) add(Unroll, {loop});
+        for (const std::string& loop : square) add(Vectorize, {loop});
+        if (!turns && !sweep_.is_scalar) add(Vectorize, {x}, vector_width());
+        if (is_parallel)
+            run_in_parallel(tasks.empty() ? Names{split_outer(x, fresh(x + "o"), sweep_.pure[0].usual)} : tasks);
+    }
+
+    void run_in_parallel(const Names& loops) {
+        task = loops.size() == 1 ? loops[0] : fresh("task");
+        for (size_t i = 1; i < loops.size(); ++i) add(Fuse, {i == 1 ? loops[0] : task, loops[i], task});
+        add(Parallel, {task});
+        // A second copy of a whole tile would take long to compile, and save a few tests in each row.
+        if (loops.size() > 1) script_.add(sweep_.subject, Partition, {task}).values = {problem_.graph().boolean(false)};
+    }
+
+    /// Empty for the natural one.
+    std::vector<int64_t> vector_width() const {
+        const Func& func = problem_.func(sweep_.subject.func);
+        const int64_t natural = problem_.target.lanes(*std::ranges::min_element(func.types, {}, &Type::bytes));
+        const int64_t floats = problem_.target.lanes(types::f32);
+        const double step =
+            sweep_.cost * static_cast<double>(floats) / std::max(sweep_.steps(), sweep_.over.empty() ? 8.0 : 1.0);
+        int64_t width = natural;
+        // Gathered values are weighed in floats, and wider vectors of those would not stay in registers.
+        if (sweep_.gathers)
+            width = std::min(natural, floats);
+        else if (sweep_.has_loop && step < cheap_step && problem_.is_ambitious)
+            width = std::max(natural, 4 * floats);
+        const std::string question = "lanes " + definition_name(func, sweep_.subject.definition());
+        width = std::array{width, 2 * width, width / 2}[ask(problem_.choices, question, width > 2 ? 3 : 2)];
+        return width == natural ? std::vector<int64_t>() : std::vector{width};
+    }
+
+    const Sweep& sweep_;
+    const Problem& problem_;
+    Script& script_;
+    Names order_; ///< as it stands, innermost first
+};
+
+} // namespace
+
+void write_for_cpu(Plan& plan, const Problem& problem, Script& script) {
+    using enum DirectiveKind;
+    std::map<const Group*, std::pair<std::string, std::string>> levels;
+    for (const Stored& stored : plan.stored) {
+        if (stored.is_moved_to_root()) script.add({stored.func}, ComputeRoot);
+        if (stored.host != nullptr) {
+            const Level level = std::ranges::find(stored.host->members(), stored.func, &Member::func)->level;
+            const auto& [task, row] = levels.at(stored.host);
+            if (level == Level::Window) script.place(stored.func, StoreAt, stored.host->root().subject, task);
+            script.place(stored.func, ComputeAt, stored.host->root().subject,
+                         level == Level::Tile || row.empty() ? task : row);
+        }
+        for (size_t k = 0; k < stored.sweeps.size() && stored.has_our_loops(); ++k) {
+            const Sweep& sweep = stored.sweeps[k];
+            SweepWriter writer(sweep, problem, script);
+            if (!problem.algorithm.first_nest(stored.func, k).is_plain()) continue;
+            if (stored.host == nullptr && stored.products.contains(k)) {
+                write_product(sweep, stored.products.at(k), problem, script);
+            } else if (stored.host != nullptr || stored.groups[k].is_small()) {
+                writer.write_serial();
+            } else if (sweep.pure.empty()) {
+                if (write_partial_results(sweep, problem, script))
+                    plan.reasons[stored.func] +=
+                        plan.reasons[stored.func].empty() ? "tasks share its steps" : "; tasks share its steps";
+            } else {
+                const Group& group = stored.groups[k];
+                const Shape shape = chosen_shape(group, problem);
+                writer.write_tiled(shape, group.row());
+                levels[&group] = {writer.task, writer.row};
+                explain_members(group, shape, problem, plan);
+            }
+        }
+    }
+}
+
+} // namespace hlsc::autoschedule

@@ -1,0 +1,92 @@
+// A func at the root, and the funcs that are computed in its tiles.
+//
+// Bounds inference is run on a few small boxes of the root. That gives each member's region as a linear function of the
+// tile's sides, from which any number of shapes can be priced.
+#pragma once
+
+#include "autoschedule/sweeps.hpp"
+#include "bounds/footprint.hpp"
+
+#include <deque>
+
+namespace hlsc::autoschedule {
+
+/// The side of the squares in which a sweep reads by columns.
+constexpr int64_t turned_side = 16;
+
+/// A task's or a block's part of the root.
+struct Shape {
+    int64_t width = 0, height = 0; ///< 0 for all
+    bool holds_the_rest = false; ///< the other dimensions are inside its rows. Otherwise each point of them is a task.
+};
+
+enum class Level : uint8_t {
+    Tile,
+    Row,
+    Window, ///< in each row, reusing the rows before
+};
+
+struct Member {
+    FuncId func;
+    std::span<Sweep> sweeps;
+    Level level = Level::Tile;
+    int depth = 1;                           ///< how many members lie between it and the root, itself included
+    std::vector<double> least;               ///< its extents for one point of the root
+    std::vector<std::vector<double>> growth; ///< and for each of the root's pure loops, what one more point adds
+};
+
+class Group {
+public:
+    /// One that is not open takes no members.
+    Group(const Problem& problem, Sweep& root, bool is_open);
+
+    Sweep& root() const { return *root_; }
+    const std::vector<Member>& members() const { return members_; }
+    /// The root's pure loop that steps through rows.
+    std::optional<size_t> row() const;
+    /// Whether it is too little work to share out.
+    bool is_small() const;
+
+    /// Notes that the group computes this func, inlined or as a member, so that its callees are wanted in turn.
+    void follow(FuncId func);
+    /// Nothing if it cannot join.
+    std::optional<Member> candidate(FuncId func, std::span<Sweep> sweeps) const;
+    /// What joining costs beyond computing each point once.
+    double extra_cost_of(const Member& member);
+    void add(Member member);
+
+    Shape best_shape() const { return best().second; }
+    /// The points of a member that are computed, over those that are needed.
+    double redundancy(const Member& member, const Shape& shape) const;
+
+private:
+    struct Probe {
+        int64_t span = 1;
+        Demands demands;
+    };
+    /// Of the members that read a func.
+    struct Readers {
+        int depth = 0;
+        bool at_tile = false;
+    };
+
+    std::pair<double, Shape> best() const;
+    std::vector<Shape> shapes() const;
+    double cost_of(const Shape& shape) const;
+    std::vector<double> sides_of(const Shape& shape) const;
+    double tiles_of(std::span<const double> sides) const;
+    std::vector<double> extents_of(const Member& member, std::span<const double> sides) const;
+    double cost_over(const Sweep& sweep, std::span<const double> extents) const;
+    Level level_of(const Member& member) const;
+
+    const Problem* problem_;
+    Sweep* root_;
+    std::vector<Probe> probes_; ///< one point, then a line along each pure loop
+    std::vector<Member> members_;
+    std::map<FuncId, Readers> readers_;
+};
+
+/// Of writing or reading this many bytes once, from wherever that many fit.
+double cost_of_moving(const Problem& problem, double bytes, double working_set);
+
+} // namespace hlsc::autoschedule

@@ -1,0 +1,241 @@
+// From the outputs backward, each func takes the cheapest of three places: inlined, in the tiles of the one group that
+// reads it, or at the root, where it starts a group of its own.
+#include "autoschedule/plan.hpp"
+
+#include "schedule/nest.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <fmt/core.h>
+#include <ranges>
+
+namespace hlsc::autoschedule {
+namespace {
+
+constexpr double least_product_steps = 16;
+/// Past this, inlining would cost more in code than any estimate could repay.
+constexpr size_t most_inlined_sites = 128;
+
+enum class Place : uint8_t { Inlined, Member, Root };
+
+std::optional<Product> product_in(const Problem& problem, const Sweep& sweep) {
+    const Func& func = problem.func(sweep.subject.func);
+    if (!problem.is_ambitious || problem.on_gpu() || !is_pointwise(func) || func.types.size() > 1 || sweep.channels ||
+        sweep.pure.size() < 2 || sweep.steps() < least_product_steps || sweep.pure[0].usual < turned_side)
+        return std::nullopt;
+    const Definition& update = func.definitions[sweep.subject.definition()];
+    std::vector<Expr> calls = accesses_in(update.values);
+    std::erase_if(calls, [&](Expr call) { return Callee::of(call).func == sweep.subject.func; });
+    for (size_t i = 1; i < sweep.pure.size() && calls.size() == 2 && !update.where; ++i) {
+        const Expr along = func.variables[0], across = func.variables[sweep.pure[i].dimension];
+        for (const auto& [row, column] : {std::pair(calls[0], calls[1]), std::pair(calls[1], calls[0])}) {
+            if (!depends_on(row, along) || depends_on(row, across) || depends_on(column, along) ||
+                !depends_on(column, across))
+                continue;
+            const FuncId source = Callee::of(row).func;
+            const bool packs = source != Callee::of(column).func && row[0] == along &&
+                               !problem.algorithm.bounds.unbounded_at.contains(source);
+            return Product{i, packs ? std::optional(source) : std::nullopt};
+        }
+    }
+    return std::nullopt;
+}
+
+class Planner {
+public:
+    explicit Planner(const Problem& problem) : problem_(problem), readers_(problem.algorithm.pipeline.funcs.size()) {}
+
+    Plan run() {
+        const std::vector<FuncId> order = problem_.algorithm.pipeline.producers_first();
+        for (const FuncId id : std::views::reverse(order)) {
+            if (problem_.func(id).is_input())
+                load(id);
+            else
+                place(id);
+        }
+        return std::move(plan_);
+    }
+
+private:
+    /// A sweep that reads a func, and the group that it runs in.
+    struct Reader {
+        Sweep* sweep;
+        Group* group;
+    };
+
+    void enlist(Reader reader) {
+        for (const FuncId func : reader.sweep->undecided())
+            if (std::ranges::count(readers_[func], reader.sweep, &Reader::sweep) == 0) readers_[func].push_back(reader);
+    }
+
+    void load(FuncId id) {
+        for (const Reader& reader : readers_[id]) reader.sweep->load_func(id);
+    }
+
+    std::vector<Group*> groups_reading(FuncId id) const {
+        std::vector<Group*> groups;
+        for (const Reader& reader : readers_[id])
+            if (std::ranges::count(groups, reader.group) == 0) groups.push_back(reader.group);
+        return groups;
+    }
+
+    double cost_of_streaming(FuncId id) const {
+        const double bytes = problem_.sizes.points(id) * static_cast<double>(problem_.sizes.bytes_per_point(id));
+        return cost_of_moving(problem_, bytes, bytes);
+    }
+
+    bool needs_the_host(FuncId id) const {
+        return problem_.on_gpu() && std::ranges::any_of(problem_.func(id).definitions, calls_extern);
+    }
+
+    bool must_be_inlined(FuncId id, Freedom freedom) const {
+        const Func& func = problem_.func(id);
+        const bool has_no_storage = func.path.find('#') != std::string::npos || // a name that no schedule can spell
+                                    problem_.algorithm.bounds.unbounded_at.contains(id);
+        return freedom == Freedom::Inlined || (freedom == Freedom::Full && !func.has_updates() && has_no_storage);
+    }
+
+    /// A reduction runs in place if it has one use, which the compiler then finds for itself.
+    bool can_be_inlined(const Stored& stored) const {
+        const FuncId id = stored.func;
+        const Func& func = problem_.func(id);
+        const auto sites = [&](const Reader& reader) { return reader.sweep->sites_of(id).size(); };
+        if (stored.freedom != Freedom::Full || needs_the_host(id)) return false;
+        if (!func.has_updates())
+            return std::ranges::all_of(readers_[id], [&](const Reader& r) { return sites(r) <= most_inlined_sites; });
+        return problem_.is_ambitious && is_pointwise(func) && stored.products.empty() && readers_[id].size() == 1 &&
+               sites(readers_[id][0]) == 1;
+    }
+
+    void place(FuncId id) {
+        Stored stored{id, problem_.freedoms.of(id)};
+        if (must_be_inlined(id, stored.freedom)) return inline_func(id, expansions_of(id));
+        for (size_t k = 0; k < problem_.func(id).definitions.size(); ++k)
+            if (const auto product = product_in(problem_, stored.sweeps.emplace_back(problem_, id, k)))
+                stored.products[k] = *product;
+        if (stored.freedom != Freedom::Full) return add_root(std::move(stored));
+
+        double computing = 0;
+        for (const Sweep& sweep : stored.sweeps) computing += sweep.points() * sweep.whole_cost();
+        for (const Reader& reader : readers_[id])
+            computing += reader.sweep->points() * reader.sweep->cost_of_loading(id);
+        const std::vector<Group*> groups = groups_reading(id);
+        const auto passes = static_cast<double>(stored.sweeps.size() + groups.size());
+        std::vector<std::pair<double, Place>> costs{{computing + passes * cost_of_streaming(id), Place::Root}};
+
+        std::vector<Expansion> expansions;
+        if (can_be_inlined(stored)) {
+            expansions = expansions_of(id);
+            // Each further group that computes it must fetch what it reads.
+            double cost = 0;
+            for (const FuncId callee : callees_of(problem_.func(id).definitions.back()))
+                cost += (static_cast<double>(groups.size()) - 1) * cost_of_streaming(callee);
+            for (size_t i = 0; i < expansions.size(); ++i)
+                cost += readers_[id][i].sweep->points() * readers_[id][i].sweep->cost_of(expansions[i]);
+            costs.emplace_back(cost, Place::Inlined);
+        }
+        std::optional<Member> member;
+        if (groups.size() == 1 && stored.products.empty() && !needs_the_host(id))
+            member = groups[0]->candidate(id, stored.sweeps);
+        // Halos add up along a chain, and a func at the root starts them afresh for all that come before it.
+        if (const double extra = member ? groups[0]->extra_cost_of(*member) : HUGE_VAL; std::isfinite(extra))
+            costs.emplace_back(computing + extra * std::max(member->depth / 2.0, 1.0), Place::Member);
+
+        std::ranges::sort(costs);
+        // An alternative that is far dearer is not worth a measurement.
+        const auto near =
+            std::ranges::count_if(costs, [&](const auto& entry) { return entry.first < 4 * costs[0].first; });
+        const Place place = costs[ask(problem_.choices, "place " + problem_.func(id).path, near)].second;
+        plan_.reasons[id] = reason_for(id, place, costs, groups.size());
+        if (place == Place::Inlined) return inline_func(id, expansions);
+        if (place == Place::Root) return add_root(std::move(stored));
+        add_member(std::move(stored), std::move(*member), *groups[0]);
+    }
+
+    std::string reason_for(FuncId id, Place place, std::span<const std::pair<double, Place>> costs,
+                           size_t groups) const {
+        const auto cost = [&](Place p) { return std::ranges::find(costs, p, &std::pair<double, Place>::second); };
+        const auto times = [&](Place p) { return cost(p)->first / std::max(cost(place)->first, 1e-9); };
+        if (place == Place::Inlined) {
+            const bool could_join = cost(Place::Member) != costs.end() && times(Place::Member) < times(Place::Root);
+            return fmt::format("inlined: storing it would cost {:.2g} times as much",
+                               times(could_join ? Place::Member : Place::Root));
+        }
+        const std::string inlined =
+            cost(Place::Inlined) == costs.end() ? "" : fmt::format("; inlined, {:.2g} times", times(Place::Inlined));
+        if (place == Place::Member)
+            return fmt::format("stored whole, it would cost {:.2g} times as much{}", times(Place::Root), inlined);
+        if (cost(Place::Member) != costs.end())
+            return fmt::format("stored whole: in its consumer's tiles it would cost {:.2g} times as much{}",
+                               times(Place::Member), inlined);
+        return fmt::format("stored whole: {}", needs_the_host(id) ? "only the host can call an extern"
+                                               : groups > 1       ? "more than one pass reads it"
+                                                                  : "its consumer has no tiles that could hold it");
+    }
+
+    std::vector<Expansion> expansions_of(FuncId id) const {
+        std::vector<Expansion> expansions;
+        for (const Reader& reader : readers_[id]) expansions.push_back(reader.sweep->expand(id));
+        return expansions;
+    }
+
+    void inline_func(FuncId id, std::span<const Expansion> expansions) {
+        for (Group* group : groups_reading(id)) group->follow(id);
+        for (size_t i = 0; i < expansions.size(); ++i) {
+            readers_[id][i].sweep->inline_func(id, expansions[i]);
+            enlist(readers_[id][i]);
+        }
+    }
+
+    void add_member(Stored made, Member member, Group& group) {
+        load(made.func);
+        Stored& stored = plan_.stored.emplace_back(std::move(made));
+        stored.host = &group;
+        group.add(std::move(member));
+        for (Sweep& sweep : stored.sweeps) enlist({&sweep, &group});
+    }
+
+    void add_root(Stored made) {
+        const FuncId id = made.func;
+        load(id);
+        Stored& stored = plan_.stored.emplace_back(std::move(made));
+        const bool is_open = problem_.is_ambitious && stored.has_our_loops() && stored.sweeps.size() == 1 &&
+                             !needs_the_host(id) && problem_.algorithm.first_nest(id, 0).is_plain();
+        for (Sweep& sweep : stored.sweeps) enlist({&sweep, &stored.groups.emplace_back(problem_, sweep, is_open)});
+        if (!stored.products.empty()) plan_.reasons[id] = "a product: a tile of its sums stays in registers";
+    }
+
+    const Problem& problem_;
+    Plan plan_;
+    std::vector<std::vector<Reader>> readers_; ///< by FuncId
+};
+
+} // namespace
+
+Plan make_plan(const Problem& problem) { return Planner(problem).run(); }
+
+Shape chosen_shape(const Group& group, const Problem& problem) {
+    Shape shape = group.best_shape();
+    const FuncRef subject = group.root().subject;
+    const std::string name = definition_name(problem.func(subject.func), subject.definition());
+    if (const int64_t height = shape.height; height > 0 && !group.root().turned)
+        shape.height = std::array{height, height / 2, 2 * height,
+                                  4 * height}[ask(problem.choices, "height " + name, problem.on_gpu() ? 3 : 4)];
+    if (const int64_t width = shape.width; !problem.on_gpu() && !group.members().empty())
+        shape.width = std::array<int64_t, 3>{width, width == 0 ? 512 : 0,
+                                             width == 0 ? 256 : 2 * width}[ask(problem.choices, "width " + name, 3)];
+    return shape;
+}
+
+void explain_members(const Group& group, const Shape& shape, const Problem& problem, Plan& plan) {
+    constexpr const char* wordings[] = {"in each tile of", "in each row of", "slides down the rows of"};
+    for (const Member& member : group.members()) {
+        std::string& reason = plan.reasons[member.func];
+        const double repeated = 100 * (group.redundancy(member, shape) - 1);
+        reason = fmt::format("{} `{}`{}: {}", wordings[static_cast<size_t>(member.level)],
+                             problem.func(group.root().subject.func).path,
+                             repeated < 0.5 ? "" : fmt::format(", with {:.0f}% more points", repeated), reason);
+    }
+}
+
+} // namespace hlsc::autoschedule

@@ -1,0 +1,40 @@
+// Where each func is computed.
+#pragma once
+
+#include "autoschedule/groups.hpp"
+
+namespace hlsc::autoschedule {
+
+/// An update that multiplies a row by a column, as in a matrix product or a layer of a network.
+struct Product {
+    size_t across;              ///< the pure loop that the row does not depend on
+    std::optional<FuncId> rows; ///< the func that the rows come from, if they can be packed
+};
+
+struct Stored {
+    FuncId func;
+    Freedom freedom;
+    std::vector<Sweep> sweeps;          ///< one for each definition
+    const Group* host = nullptr;        ///< of a member
+    std::deque<Group> groups;           ///< of a root, one for each definition
+    std::map<size_t, Product> products; ///< by definition
+
+    bool has_our_loops() const { return freedom >= Freedom::Loops; }
+    bool is_moved_to_root() const {
+        return host == nullptr && freedom >= Freedom::Placement && freedom != Freedom::Loops;
+    }
+};
+
+struct Plan {
+    std::deque<Stored> stored; ///< consumers first
+    std::map<FuncId, std::string> reasons;
+};
+
+Plan make_plan(const Problem& problem);
+
+/// A root's tiles, which `hlsc tune` may vary.
+Shape chosen_shape(const Group& group, const Problem& problem);
+/// Says what became of each member.
+void explain_members(const Group& group, const Shape& shape, const Problem& problem, Plan& plan);
+
+} // namespace hlsc::autoschedule

@@ -1,0 +1,78 @@
+// What one definition of a stored func costs, as funcs are inlined into it.
+//
+// A cost is in cycles of one core on the CPU, and in a thread's instructions on the GPU.
+#pragma once
+
+#include "autoschedule/problem.hpp"
+
+namespace hlsc::autoschedule {
+
+struct SweepLoop {
+    std::string name;
+    int64_t usual;
+    size_t dimension = 0;    ///< of the func, unless it is an `over` loop
+    Expr variable;           ///< an index that stands for it in the sweep's reads
+    bool has_phases = false; ///< something tests its parity, which is a constant once pairs are unrolled
+};
+
+/// By a Call in the sweep's own variables: how often it runs for one point.
+using Reads = std::map<Expr, double, ByCreation>;
+
+/// What evaluating a func at some points adds to a sweep.
+struct Expansion {
+    double arithmetic = 0;
+    Reads reads;
+    std::vector<Expr> parities;
+    bool has_loop = false;
+};
+
+class Sweep {
+public:
+    Sweep(const Problem& problem, FuncId id, size_t definition);
+
+    FuncRef subject;
+    std::vector<SweepLoop> pure, over; ///< innermost first. Lanes or threads go along the first pure one.
+    std::optional<SweepLoop> channels; ///< is unrolled innermost, and is not among `pure`
+    bool is_scalar = false;
+    bool has_loop = false; ///< around the arithmetic of each point
+    bool gathers = false;
+    std::optional<size_t> turned; ///< the pure loop that goes along the rows of something that it reads by columns
+    double cost = 0;              ///< of a point with all its channels and steps, less the reads that are undecided
+
+    /// How many points it has in a usual call.
+    double points() const;
+    double steps() const;
+    std::vector<FuncId> undecided() const;
+    /// The distinct points of a func that one of ours reads.
+    Reads sites_of(FuncId func) const;
+
+    Expansion expand(FuncId func) const;
+    double cost_of(const Expansion& expansion) const { return expansion.arithmetic + cost_of(expansion.reads); }
+    double cost_of_loading(FuncId func) const { return cost_of(reads_.at(func)); }
+    /// With everything that is undecided loaded.
+    double whole_cost() const;
+
+    void inline_func(FuncId func, const Expansion& expansion);
+    void load_func(FuncId func);
+
+private:
+    enum class Pattern : uint8_t { Uniform, Dense, Strided, Turned, Table, Gathered };
+
+    void add_definition(FuncId func, const Definition& definition, ExprMap bindings, double times,
+                        Expansion& expansion) const;
+    void absorb(const Expansion& expansion);
+    double cost_of(const Reads& reads) const;
+    double per_operation(Type type) const;
+    Pattern pattern_of(Expr call) const;
+    double stride_of(Expr call) const;
+    size_t row_dimension(FuncId func) const;
+    std::optional<size_t> loop_along_rows(Expr call) const;
+
+    const Problem* problem_;
+    std::map<FuncId, Reads> reads_;
+};
+
+/// Whether each update loops over all the func's variables, so that every point is a reduction of its own.
+bool is_pointwise(const Func& func);
+
+} // namespace hlsc::autoschedule

@@ -1,0 +1,94 @@
+// The automatic schedule's choices, by their effects and by what it prints.
+#include "assembly.hpp"
+#include "schedule/print.hpp"
+#include "support.hpp"
+
+using namespace hlsc;
+
+namespace {
+
+std::string printed_for(const std::string& text, const Target& target = {}) {
+    const Compiled compiled(text, target);
+    const Algorithm& algorithm = compiled.algorithm();
+    CHECK(algorithm.refusal == "");
+    const std::string printed =
+        schedule_source(algorithm.extended->pipeline, algorithm.directives, target.device, algorithm.reasons);
+    CHECK(to_string(*algorithm.lowered) == to_string(*Compiled(text + printed, target).algorithm().lowered));
+    return printed;
+}
+
+int64_t lines_with(const std::string& text, std::initializer_list<const char*> words) {
+    return count(lines_of(text), words);
+}
+
+constexpr const char* separable = R"(algorithm a(src: f32[x, y]) -> (dst: f32[x, y]) {
+    func rows(x, y) = sum([src(x + k, y) * f32(k * k + 1) for k in -3..=3]);
+    func dst(x, y) = sum([rows(x, y + k) * f32(k * k + 1) for k in -3..=3]);
+})";
+
+constexpr const char* histogram = R"(algorithm a(src: u8[x, y]) -> (dst: i32[level: 256]) {
+    func dst(level) = 0;
+    dst(src(x, y)) += 1 over x in src.x, y in src.y;
+})";
+
+} // namespace
+
+TEST_CASE("the first pass of a separable filter slides, with little repeated and few rows kept") {
+    Effects effects = Compiled(separable).effects({{{"dst", {{0, 15}, {0, 511}}}}});
+    CHECK(effects.stores["rows"] < 16 * 512 * 5 / 4);
+    CHECK(effects.extents["rows"][1] == 8);
+    CHECK(lines_with(printed_for(separable), {"// slides down the rows of `dst`"}) == 1);
+}
+
+TEST_CASE("on a GPU it is in the blocks of one kernel") {
+    const std::string printed = printed_for(separable, cuda);
+    CHECK(lines_with(printed, {"rows.compute_at(dst, x)"}) == 1);
+    CHECK(lines_with(printed, {"gpu_tile"}) == 1);
+}
+
+TEST_CASE("a long chain of stencils is cut into a few groups") {
+    const std::string printed = printed_for(R"(algorithm a(src: f32[x, y]) -> (dst: f32[x, y]) {
+        let s[0] = src;
+        for i in 1..=24 {
+            func s[i](x, y) = sum([s[i - 1](x + k, y + k) * s[i - 1](x - k, y + k) for k in -2..=2]);
+        }
+        let dst = s[24];
+    })");
+    CHECK(lines_with(printed, {"compute_root"}) >= 1);
+    CHECK(lines_with(printed, {"compute_root"}) <= 8);
+}
+
+TEST_CASE("a product keeps its sums in registers, and packs its rows") {
+    const std::string printed = printed_for(R"(algorithm a(p: f32[k, y], q: f32[x, k: p.k]) -> (dst: f32[x, y]) {
+        func dst(x, y) = sum(p(k, y) * q(x, k) over k in p.k);
+    })");
+    CHECK(lines_with(printed, {"dst.stage(", "register"}) == 1);
+    CHECK(lines_with(printed, {"q.stage(", "heap"}) == 1);
+}
+
+TEST_CASE("a histogram is shared out, but an exact float sum keeps its order") {
+    CHECK(lines_with(printed_for(histogram), {"partial.update(0).parallel"}) == 1);
+    CHECK(lines_with(printed_for(histogram, cuda), {"atomic()", "gpu_tile"}) == 1);
+    const std::string total =
+        "algorithm a(src: f32[x]) -> (dst: f32[i: 1]) { func total() = sum(src(x) over x in src.x);"
+        "    func dst(i) = total() + total() * src(i); }";
+    CHECK(lines_with(printed_for(total), {"rfactor"}) == 0);
+    CHECK(lines_with(printed_for(total, cuda), {"atomic"}) == 0);
+}
+
+TEST_CASE("a transposition goes in squares of vectors") {
+    const std::string printed =
+        printed_for("algorithm a(src: f32[x, y]) -> (dst: f32[x = src.y, y = src.x]) { func dst(x, y) = src(y, x); }");
+    CHECK(lines_with(printed, {".vectorize(xi).vectorize(yi)"}) == 1);
+}
+
+TEST_CASE("an answer to a question gives another schedule") {
+    Choices choices;
+    const auto loops = [&] { return to_string(*compile(separable, {.choices = &choices})->algorithms.at(0).lowered); };
+    const std::string usual = loops();
+    CHECK(choices.questions.size() >= 4);
+    for (const auto& [question, count] : std::map(choices.questions)) {
+        choices.answers = {{question, count - 1}};
+        CHECK_MESSAGE(loops() != usual, question);
+    }
+}
