@@ -205,7 +205,7 @@ Value chosen(Context& cx, Operands arguments, const Site& call) {
         fail(cx.error("misplaced", call.span, "`choose` lists values to tune, so only a schedule may use it")
                  .fix("an algorithm has one meaning: use a `const`, which `-D` can override"));
     for (const Operand& argument : arguments) check_choice(cx, argument, arguments[0].value);
-    const std::string question = fmt::format("{} at byte {}", cx.text(call.span), call.span.begin);
+    const std::string question = fmt::format("choose {} {}", call.span.file, call.span.begin);
     return arguments[ask(cx.options.choices, question, arguments.size())].value;
 }
 

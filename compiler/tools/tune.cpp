@@ -11,6 +11,7 @@
 #include <cmath>
 #include <csignal>
 #include <cstring>
+#include <sstream>
 
 namespace hlsc {
 namespace {
@@ -42,6 +43,16 @@ struct Contestant {
     std::unique_ptr<Compilation> compilation;
     std::unique_ptr<Executable> loaded;
 };
+
+/// The first line that one schedule has and the other lacks.
+std::string change_between(const std::string& before, const std::string& after) {
+    for (const auto& [text, other] : {std::pair(&after, &before), std::pair(&before, &after)}) {
+        std::istringstream lines(*text);
+        for (std::string line; std::getline(lines >> std::ws, line);)
+            if (other->find(line) == std::string::npos) return (text == &before ? "without " : "") + line;
+    }
+    return "another order";
+}
 
 class Tuner {
 public:
@@ -102,8 +113,8 @@ private:
         if (!rival->is_legal() || !seen_.insert(rival->source()).second) return true;
         const auto [speed, is_sure] = speed_of(*rival, *best_, 1);
         const bool wins = is_sure && speed >= least_gain;
-        report(fmt::format("{} -> {}: {:.2f} times the speed{}", change.first, change.second + 1, speed,
-                           wins ? ", kept" : ""));
+        report(fmt::format("{:.2f} times the speed, {}: {}", speed, wins ? "kept" : "dropped",
+                           change_between(best_->source(), rival->source())));
         if (!wins) return true;
         check(*rival);
         best_ = rival;

@@ -15,7 +15,7 @@ small=(-region dst=0..64,0..64)
 
 "$hlsc" tune chosen.hls "${small[@]}" >best 2>progress || fail "tuning a choice"
 grep -qF 'split(y, yo, y, 64)' best || fail "the faster value lost: $(cat best progress)"
-grep -q 'choose(1, 64, 0).*kept' progress || fail "no progress: $(cat progress)"
+grep -q 'kept: dst.split(y, yo, y, 64)' progress || fail "no progress: $(cat progress)"
 cat algorithm.hls best >pasted.hls
 "$hlsc" verify pasted.hls -calls 4 || fail "the tuned schedule"
 
