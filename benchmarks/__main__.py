@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from typing import TypeVar
 
-from benchmarks import chart, jobs, limits, publish, report, scale
+from benchmarks import chart, jobs, limits, publish, report, scale, schedulers, unseen
 from benchmarks.build import ROOT, Workshop
 from benchmarks.jobs import Entry
 from benchmarks.machines import Cpu, Gpu
@@ -23,7 +23,9 @@ class Run:
     def __init__(self, options: argparse.Namespace) -> None:
         self.options, self.failed = options, False
         self.entries = [
-            Entry(options.examples / f"{file}.hls", *job) for file in options.jobs for job in jobs.load(file).items()
+            Entry((unseen.FOLDER if file in unseen.NAMES else options.examples) / f"{file}.hls", *job)
+            for file in options.jobs
+            for job in jobs.load(file).items()
         ]
         hlsc = None if options.mode == "prebuilt" else options.hlsc or ROOT / "build/bin/hlsc"
         self.workshop = Workshop(options.work, options.target, options.avx2, options.threads, hlsc)
@@ -63,6 +65,8 @@ class Run:
             from benchmarks.calls import race_calls  # the GPU bundle has no Halide to import
 
             body = race_calls(workshop, options.rounds)
+        elif options.mode == "schedulers":
+            body = schedulers.tables(self.each_job(lambda entry: [schedulers.run(entry, workshop, options)]))
         elif options.mode == "compile-times":
             from benchmarks import compile_times
 

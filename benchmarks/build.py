@@ -87,15 +87,17 @@ class Workshop:
             link(built[EXACT], code, runtime)
         labels = re.findall(rf"^schedule +{name} +for +{self.target} +as +(\w+)", source.read_text(), re.MULTILINE)
         for label in labels if labelled else []:
-            built[f"hlsc-{label}"] = self.library(name, f"hlsc-{label}")
-            link(built[f"hlsc-{label}"], self.compile_ours(source, name, "-schedule", label), runtime)
+            built[f"hlsc-{label}"] = self.linked(source, name, f"hlsc-{label}", "-schedule", label)
         return built
 
-    def automatic(self, source: Path, name: str) -> dict[str, Path]:
+    def linked(self, source: Path, name: str, side: str, *options: str) -> Path:
         assert self.hlsc
-        library, code = self.library(name, "automatic"), self.compile_ours(source, name, "-schedule", "auto")
-        link(library, code, self.hlsc.parent.parent / "lib/libhlsrt.a")
-        return {"hlsc": library}
+        library = self.library(name, side)
+        link(library, self.compile_ours(source, name, *options), self.hlsc.parent.parent / "lib/libhlsrt.a")
+        return library
+
+    def automatic(self, source: Path, name: str) -> dict[str, Path]:
+        return {"hlsc": self.linked(source, name, "automatic", "-schedule", "auto")}
 
     @cached_property
     def halide_runtime(self) -> Path:

@@ -53,7 +53,7 @@ def autoschedule(peer: Peer, arguments: list[jobs.Argument], recipe: Recipe, mac
 
 def compile_peer(recipe: Recipe, arguments: list[jobs.Argument], path: Path) -> None:
     """Writes an object that defines the C function. `arguments` are those for the recipe's size, if it has one."""
-    peer: Peer = importlib.import_module(f"benchmarks.peers.{recipe.name}").define()
+    peer: Peer = importlib.import_module(f"benchmarks.{recipe.package}.{recipe.name}").define()
     machine = halide_target(recipe.target, recipe.avx2).with_feature(hl.TargetFeature.NoRuntime)
     if recipe.fixed:
         fix_layouts(peer, arguments)
@@ -62,6 +62,7 @@ def compile_peer(recipe: Recipe, arguments: list[jobs.Argument], path: Path) -> 
     elif recipe.target == "cuda" and peer.schedule_gpu:
         peer.schedule_gpu()
     else:
+        assert peer.schedule_cpu
         peer.schedule_cpu(machine)
     peer.output.compile_to_object(str(path), peer.inputs, recipe.name, machine)
 

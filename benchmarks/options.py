@@ -4,7 +4,7 @@ import argparse
 import os
 from pathlib import Path
 
-from benchmarks import jobs
+from benchmarks import jobs, unseen
 from benchmarks.build import ROOT
 
 MODES = {
@@ -12,6 +12,7 @@ MODES = {
     "peers-only": "build Halide's side, and run nothing",
     "prebuilt": "build nothing, and race what --work holds",
     "scale": "time one thread against --threads, and ten times the pixels",
+    "schedulers": "race the automatic schedules against the written and the tuned ones, on six more programs too",
     "compile-times": "time both compilers, for both targets",
     "calls": "in place of the jobs, time one call on a 16x16 image",
 }
@@ -37,6 +38,7 @@ def make_parser() -> argparse.ArgumentParser:
     parser.add_argument("--quick", action="store_true", help="leave out Halide's autoschedulers and hlsc's -exact")
     parser.add_argument("--threads", type=positive, default=len(os.sched_getaffinity(0)), help="for both sides")
     parser.add_argument("--rounds", type=positive, help="samples of each side: 21, 7 with --scale, or 3 compiles")
+    parser.add_argument("--budget", type=positive, default=60, help="seconds of tuning for each job of --schedulers")
     parser.add_argument("--size", type=extents, help="in place of each job's own: 640x480, or 64x48x32 for sgemm")
     parser.add_argument("--publish", action="store_true", help="put the results into docs/performance.md")
     parser.add_argument("--cublas", type=Path, help="the library to load, in place of searching for one")
@@ -52,11 +54,12 @@ def make_parser() -> argparse.ArgumentParser:
 def parse() -> argparse.Namespace:
     parser = make_parser()
     options = parser.parse_intermixed_args()
-    if unknown := [name for name in options.jobs if name not in jobs.names()]:
-        parser.error(f"no job is called {unknown[0]}; choose from {', '.join(jobs.names())}")
+    known = jobs.names() + (unseen.NAMES if options.mode == "schedulers" else [])
+    if unknown := [name for name in options.jobs if name not in known]:
+        parser.error(f"no job is called {unknown[0]}; choose from {', '.join(known)}")
     if options.mode == "calls" and (options.jobs or options.size or options.avx2):
         parser.error("--calls has its own jobs and size, and compiles for this processor")
-    if options.target != "cpu" and (options.avx2 or options.mode in ("scale", "compile-times", "calls")):
+    if options.target != "cpu" and (options.avx2 or options.mode in ("scale", "schedulers", "compile-times", "calls")):
         parser.error(f"--{'avx2' if options.avx2 else options.mode} does not go with --target {options.target}")
     if options.publish and (options.jobs or options.size or options.quick or options.mode in ("check", "peers-only")):
         parser.error("--publish takes the timings of a whole run")
@@ -65,10 +68,10 @@ def parse() -> argparse.Namespace:
     if options.auto and options.mode not in ("race", "check"):
         parser.error(f"--auto does not go with --{options.mode}")
 
-    usual = {name: next(iter(jobs.load(name).values())) for name in options.jobs or jobs.names()}
-    if options.avx2 or options.mode == "scale" or (options.auto and not options.jobs):
+    usual = {name: next(iter(jobs.load(name).values())) for name in options.jobs or known}
+    if options.avx2 or options.mode in ("scale", "schedulers") or (options.auto and not options.jobs):
         if others := [name for name in options.jobs if not usual[name].is_app]:
-            parser.error(f"--avx2 and --scale are for Halide's apps, and {others[0]} races a library")
+            parser.error(f"--avx2, --scale and --schedulers are for Halide's apps, and {others[0]} races a library")
         usual = {name: job for name, job in usual.items() if job.is_app}
     for name, job in usual.items() if options.size else ():
         if job.fixed == "both" and options.size != job.sizes[0]:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import ClassVar
 
+from benchmarks import unseen
 from benchmarks.jobs import Size
 from benchmarks.machines import cpu_facts
 
@@ -32,7 +33,12 @@ class Recipe:
     def is_expert(self) -> bool:
         return self.schedule == EXPERT
 
+    @property
+    def package(self) -> str:
+        return "unseen" if self.name in unseen.NAMES else "peers"
+
     def fingerprint(self) -> str:
-        sources = [PACKAGE / file for file in ("halide_compiler.py", "peers/__init__.py", f"peers/{self.name}.py")]
+        files = "halide_compiler.py", "peers/__init__.py", f"{self.package}/{self.name}.py"
+        sources = [PACKAGE / file for file in files]
         parts = [repr(self), importlib.metadata.version("halide"), cpu_facts()["flags"], *map(Path.read_text, sources)]
         return hashlib.sha256("\0".join(parts).encode()).hexdigest()[:16]

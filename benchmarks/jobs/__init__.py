@@ -13,6 +13,8 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
+from benchmarks import unseen
+
 Array = NDArray[Any]
 Size = tuple[int, ...]
 PeerKind = Literal["halide", "blas", "memcpy", "remap", "pillow", "grid_sample", "interpolate"]
@@ -59,7 +61,7 @@ class Outliers:
 class Job:
     arguments: Callable[..., list[Argument]]  # from a size, in the C function's order
     sizes: list[Size]
-    operations: int  # for each point of a size, counted as docs/benchmarks.md says
+    operations: int = 0  # for each point of a size, counted as docs/benchmarks.md says
     gpu_sizes: list[Size] = field(default_factory=list)  # also raced on a GPU, whose L2 cache may hold `sizes`
     tolerance: float = 0  # of a difference: in levels for integers, and for floats a share of the largest magnitude
     outliers: Outliers | None = None
@@ -116,6 +118,6 @@ def names() -> list[str]:
 
 
 def load(name: str) -> dict[str, Job]:
-    """The jobs of examples/NAME.hls, by algorithm."""
-    module = importlib.import_module(f"{__name__}.{name}")
+    """The jobs of NAME.hls, by algorithm."""
+    module = importlib.import_module(f"benchmarks.{'unseen' if name in unseen.NAMES else 'jobs'}.{name}")
     return dict(module.JOBS) if hasattr(module, "JOBS") else {name: module.JOB}

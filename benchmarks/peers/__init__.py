@@ -16,7 +16,7 @@ class Peer:
 
     inputs: list[hl.ImageParam | hl.Param]
     output: hl.Func
-    schedule_cpu: Callable[[hl.Target], None]
+    schedule_cpu: Callable[[hl.Target], None] | None = None
     schedule_gpu: Callable[[], None] | None = None
 
 

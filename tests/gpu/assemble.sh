@@ -6,7 +6,7 @@ set -euo pipefail
 shopt -s nullglob
 source_dir=$1 build_dir=$2 bundle=$2/gpu-bundle largest_mib=40
 rm -rf "$bundle"
-mkdir -p "$bundle"/{bin,lib,programs,benchmarks/jobs,examples/images,contestants/cuda}
+mkdir -p "$bundle"/{bin,lib,programs,benchmarks/{jobs,unseen},examples/images,contestants/cuda}
 cd "$bundle"
 
 cp "$source_dir/tests/gpu/run.sh" .
@@ -24,6 +24,7 @@ done
 
 cp "$source_dir"/benchmarks/*.py benchmarks
 cp "$source_dir"/benchmarks/jobs/*.py benchmarks/jobs
+cp "$source_dir"/benchmarks/unseen/__init__.py benchmarks/unseen
 cp "$source_dir/examples/images/coffee.png" examples/images
 
 # contestant JOB ALGORITHM [LABEL]. Compiled again, because the tests' objects are for sm_75, which has no cp.async.
