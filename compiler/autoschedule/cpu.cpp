@@ -17,8 +17,21 @@ public:
     /// Where the members of a root are placed.
     std::string task, row;
 
-    void write_serial() { write({}, std::nullopt, false); }
-    void write_tiled(const Shape& shape, std::optional<size_t> rows) { write(shape, rows, true); }
+    void write_serial() {
+        if (sweep_.pure.empty()) return;
+        align();
+        write_nest({});
+        stage_reduced_rows();
+    }
+
+    void write_tiled(const Shape& shape, const Group& group) {
+        const SweepLoop& x = sweep_.pure[0];
+        align();
+        const Names tasks = cut_into_tasks(shape, group);
+        write_nest(tasks);
+        run_in_parallel(tasks.empty() ? Names{split_outer(x.name, fresh(x.name + "o"), x.usual)} : tasks);
+        stage_reduced_rows();
+    }
 
 private:
     using enum DirectiveKind;
@@ -40,50 +53,72 @@ private:
         return inner;
     }
 
-    void write(const Shape& shape, std::optional<size_t> rows, bool is_parallel) {
-        if (sweep_.pure.empty()) return;
-        const bool turns = sweep_.turned && sweep_.over.empty() && !sweep_.is_scalar && !sweep_.channels;
-        const auto has_phases = [&](size_t i) {
-            return sweep_.pure[i].has_phases && !turns && sweep_.over.empty() && i < 2;
-        };
+    bool turns() const { return sweep_.turned && sweep_.over.empty() && !sweep_.is_scalar && !sweep_.channels; }
+    bool has_phases(size_t i) const { return sweep_.pure[i].has_phases && !turns() && sweep_.over.empty() && i < 2; }
+    bool has_blocks() const { return sweep_.period > 1 && !turns() && !has_phases(0); }
+
+    void align() {
         for (size_t i = 0; i < sweep_.pure.size(); ++i)
             if (has_phases(i)) add(Align, {sweep_.pure[i].name}, {2});
+        if (has_blocks()) add(Align, {sweep_.pure[0].name}, {sweep_.period});
+    }
 
+    /// Returns the loops over tiles.
+    Names cut_into_tasks(const Shape& shape, const Group& group) {
         const std::string x = sweep_.pure[0].name;
-        Names tasks, unrolled, square;
-        if (rows) row = sweep_.pure[*rows].name;
-        if (shape.width > 0 && rows == 1 && std::ranges::find(order_, x)[1] == row) {
+        Names tasks;
+        if (group.row()) row = sweep_.pure[*group.row()].name;
+        if (shape.width > 0 && group.row() == 1 && std::ranges::find(order_, x)[1] == row) {
             tasks = {fresh(x + "o"), fresh(row + "o")};
             add(Tile, {x, row, tasks[0], tasks[1], x, row}, {shape.width, shape.height});
             order_.insert(std::ranges::find(order_, row) + 1, tasks.begin(), tasks.end());
         } else {
             if (shape.width > 0) tasks.push_back(split_outer(x, fresh(x + "o"), shape.width));
-            if (rows) tasks.push_back(split_outer(row, fresh(row + "o"), shape.height));
+            if (!row.empty()) tasks.push_back(split_outer(row, fresh(row + "o"), shape.height));
         }
-        Names middle{x};
+        for (size_t i = 1; i < sweep_.pure.size() && shape.depth > 0; ++i) {
+            const std::string& name = sweep_.pure[i].name;
+            if (name == row) continue;
+            const bool is_layered = shape.depth > 1 && i == group.layer();
+            tasks.push_back(is_layered ? split_outer(name, fresh(name + "o"), shape.depth) : name);
+        }
+        return tasks;
+    }
+
+    /// All the loops inside a task.
+    void write_nest(const Names& tasks) {
+        const std::string x = sweep_.pure[0].name;
+        Names lanes, unrolled, middle{x}, steps = names_of(sweep_.over);
         for (size_t i = 0; i < sweep_.pure.size(); ++i) {
             const std::string& name = sweep_.pure[i].name;
-            const bool is_task = is_parallel && i > 0 && i != rows && !shape.holds_the_rest;
-            if (turns && (i == 0 || i == sweep_.turned))
-                square.push_back(split_inner(name, fresh(name + "i"), turned_side));
-            if (has_phases(i) && !is_task) {
+            if (std::ranges::count(tasks, name) > 0) continue;
+            if (turns() && (i == 0 || i == sweep_.turned))
+                lanes.push_back(split_inner(name, fresh(name + "i"), turned_side));
+            if (has_phases(i)) {
                 unrolled.push_back(split_inner(name, fresh(name + "_phase"), 2));
                 if (i > 0) middle.push_back(unrolled.back());
             }
-            if (i > 0 && i != rows) (is_task ? tasks : middle).push_back(name);
+            if (i > 0 && name != row) middle.push_back(name);
         }
-        if (rows) middle.push_back(row);
+        if (!row.empty()) middle.push_back(row);
+        if (!sweep_.reduced_rows.empty()) {
+            lanes = {split_inner(x, fresh(x + "i"), 2 * turned_side)};
+            steps.insert(steps.begin() + 1, split_outer(steps[0], fresh(steps[0] + "o"), 2 * turned_side));
+        }
 
         const Names phase = has_phases(0) ? Names{unrolled[0]} : Names();
         const Names channels = sweep_.channels ? Names{sweep_.channels->name} : Names();
-        script_.reorder(sweep_.subject, joined({square, channels, phase, names_of(sweep_.over), middle, tasks}),
-                        order_);
+        script_.reorder(sweep_.subject, joined({lanes, channels, phase, steps, middle, tasks}), order_);
         if (sweep_.channels) add(Unroll, channels, {sweep_.channels->usual});
         for (const std::string& loop : unrolled) add(Unroll, {loop});
-        for (const std::string& loop : square) add(Vectorize, {loop});
-        if (!turns && !sweep_.is_scalar) add(Vectorize, {x}, vector_width());
-        if (is_parallel)
-            run_in_parallel(tasks.empty() ? Names{split_outer(x, fresh(x + "o"), sweep_.pure[0].usual)} : tasks);
+        for (const std::string& loop : lanes) add(Vectorize, {loop});
+        if (lanes.empty() && !sweep_.is_scalar)
+            add(Vectorize, {x}, has_blocks() ? std::vector{sweep_.period} : vector_width());
+    }
+
+    void stage_reduced_rows() {
+        for (const auto& [func, dimension] : sweep_.reduced_rows)
+            script_.stage_along(func, dimension, sweep_.subject, fresh(sweep_.over[0].name + "o"), Memory::Stack);
     }
 
     void run_in_parallel(const Names& loops) {
@@ -136,18 +171,18 @@ void write_for_cpu(Plan& plan, const Problem& problem, Script& script) {
             const Sweep& sweep = stored.sweeps[k];
             SweepWriter writer(sweep, problem, script);
             if (!problem.algorithm.first_nest(stored.func, k).is_plain()) continue;
-            if (stored.host == nullptr && stored.products.contains(k)) {
-                write_product(sweep, stored.products.at(k), problem, script);
+            if (sweep.product) {
+                write_product(sweep, stored.host == nullptr, problem, script);
+                plan.add_reason(stored.func, "a tile of its sums stays in registers");
             } else if (stored.host != nullptr || stored.groups[k].is_small()) {
                 writer.write_serial();
             } else if (sweep.pure.empty()) {
                 if (write_partial_results(sweep, problem, script))
-                    plan.reasons[stored.func] +=
-                        plan.reasons[stored.func].empty() ? "tasks share its steps" : "; tasks share its steps";
+                    plan.add_reason(stored.func, "tasks share its steps");
             } else {
                 const Group& group = stored.groups[k];
                 const Shape shape = chosen_shape(group, problem);
-                writer.write_tiled(shape, group.row());
+                writer.write_tiled(shape, group);
                 levels[&group] = {writer.task, writer.row};
                 explain_members(group, shape, problem, plan);
             }

@@ -13,6 +13,8 @@ constexpr double first_cache = 32 << 10, second_cache = 640 << 10, shared_memory
 constexpr double task_cost = 400, row_cost = 20, least_parallel_cost = 20'000;
 /// The last tasks leave this many threads idle, on a machine that we know nothing of.
 constexpr double idle_tasks = 2;
+/// Packing a product's panels takes as long as multiplying by this many columns.
+constexpr double packing_rows = 4;
 constexpr int64_t longest_probe = 64;
 constexpr size_t most_members = 48;
 
@@ -54,6 +56,11 @@ std::optional<size_t> Group::row() const {
     for (size_t i = 1; i < root_->pure.size(); ++i)
         if (root_->pure[i].usual > short_loop) return i;
     return std::nullopt;
+}
+
+std::optional<size_t> Group::layer() const {
+    const size_t first = row() == 1 ? 2 : 1;
+    return first < root_->pure.size() ? std::optional(first) : std::nullopt;
 }
 
 bool Group::is_small() const { return members_.empty() && root_->points() * root_->whole_cost() < least_parallel_cost; }
@@ -100,7 +107,10 @@ std::optional<Member> Group::candidate(FuncId func, std::span<Sweep> sweeps) con
 /// A member follows the root's rows if just one of its dimensions moves with them, and not the one along its own rows.
 Level Group::level_of(const Member& member) const {
     const std::optional<size_t> loop = row();
-    if (problem_->on_gpu() || !loop || readers_.at(member.func).at_tile) return Level::Tile;
+    const auto needs_rows = [](const Sweep& sweep) { return sweep.product.has_value(); };
+    if (problem_->on_gpu() || !loop || readers_.at(member.func).at_tile ||
+        std::ranges::any_of(member.sweeps, needs_rows))
+        return Level::Tile;
     const std::vector<double>& growth = member.growth[*loop];
     const auto moves = [](double step) { return step > 0; };
     if (std::ranges::count_if(growth, moves) != 1 || moves(growth[0])) return Level::Tile;
@@ -128,13 +138,13 @@ std::vector<Shape> Group::shapes() const {
     const std::optional<size_t> loop = row();
     if (problem_->on_gpu()) return loop ? std::vector<Shape>{{32, 8}, {32, 16}} : std::vector<Shape>{{128}, {256}};
     std::vector<Shape> all;
-    const bool has_the_rest = root_->pure.size() > (loop ? 2 : 1) && !members_.empty();
-    for (const bool holds_the_rest : {false, true})
+    const int64_t layers = layer() && !members_.empty() ? root_->pure[*layer()].usual : 0;
+    for (const int64_t depth : {1, 0, 16, 32, 64})
         for (const int64_t width : {0, 16384, 4096, 1024, 512, 256, 128})
             for (const int64_t height : {4, 8, 16, 32, 64, 128, 256}) {
                 const bool fits = width < root_->pure[0].usual && (!root_->turned || height >= turned_side);
-                if (fits && (has_the_rest || !holds_the_rest) && (loop || height == 256))
-                    all.push_back({width, loop ? height : 0, holds_the_rest});
+                if (fits && (depth == 1 || depth < layers) && (loop || height == 256))
+                    all.push_back({width, loop ? height : 0, depth});
             }
     return all;
 }
@@ -152,7 +162,10 @@ std::vector<double> Group::sides_of(const Shape& shape) const {
     std::vector<double> sides;
     const std::optional<size_t> loop = row();
     for (size_t i = 0; i < root_->pure.size(); ++i) {
-        const int64_t side = i == 0 ? shape.width : i == loop ? shape.height : shape.holds_the_rest ? 0 : 1;
+        const int64_t side = i == 0                             ? shape.width
+                             : i == loop                        ? shape.height
+                             : i == layer() || shape.depth == 0 ? shape.depth
+                                                                : 1;
         sides.push_back(static_cast<double>(side == 0 ? root_->pure[i].usual : std::min(side, root_->pure[i].usual)));
     }
     return sides;
@@ -179,7 +192,8 @@ double Group::redundancy(const Member& member, const Shape& shape) const {
 double Group::cost_over(const Sweep& sweep, std::span<const double> extents) const {
     if (sweep.pure.empty()) return sweep.whole_cost();
     double rows = 1;
-    for (const SweepLoop& loop : std::span(sweep.pure).subspan(1)) rows *= extents[loop.dimension];
+    for (size_t i = 1; i < sweep.pure.size(); ++i)
+        rows *= extents[sweep.pure[i].dimension] + (sweep.product && i == sweep.product->across ? packing_rows : 0);
     const double length = extents[sweep.pure[0].dimension];
     if (problem_->on_gpu()) return rows * length * sweep.whole_cost();
     return rows * ((length + problem_->target.lanes(types::f32) / 2.0) * sweep.whole_cost() + row_cost);

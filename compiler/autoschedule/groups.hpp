@@ -11,13 +11,12 @@
 
 namespace hlsc::autoschedule {
 
-/// The side of the squares in which a sweep reads by columns.
-constexpr int64_t turned_side = 16;
-
 /// A task's or a block's part of the root.
 struct Shape {
     int64_t width = 0, height = 0; ///< 0 for all
-    bool holds_the_rest = false; ///< the other dimensions are inside its rows. Otherwise each point of them is a task.
+    /// How many layers are inside each of its rows. With 0, so are all other dimensions. Otherwise their points are
+    /// tasks.
+    int64_t depth = 1;
 };
 
 enum class Level : uint8_t {
@@ -44,6 +43,8 @@ public:
     const std::vector<Member>& members() const { return members_; }
     /// The root's pure loop that steps through rows.
     std::optional<size_t> row() const;
+    /// The first that is neither that nor the one along rows.
+    std::optional<size_t> layer() const;
     /// Whether it is too little work to share out.
     bool is_small() const;
 

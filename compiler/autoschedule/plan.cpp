@@ -12,41 +12,27 @@
 namespace hlsc::autoschedule {
 namespace {
 
-constexpr double least_product_steps = 16;
 /// Past this, inlining would cost more in code than any estimate could repay.
 constexpr size_t most_inlined_sites = 128;
 
 enum class Place : uint8_t { Inlined, Member, Root };
 
-std::optional<Product> product_in(const Problem& problem, const Sweep& sweep) {
-    const Func& func = problem.func(sweep.subject.func);
-    if (!problem.is_ambitious || problem.on_gpu() || !is_pointwise(func) || func.types.size() > 1 || sweep.channels ||
-        sweep.pure.size() < 2 || sweep.steps() < least_product_steps || sweep.pure[0].usual < turned_side)
-        return std::nullopt;
-    const Definition& update = func.definitions[sweep.subject.definition()];
-    std::vector<Expr> calls = accesses_in(update.values);
-    std::erase_if(calls, [&](Expr call) { return Callee::of(call).func == sweep.subject.func; });
-    for (size_t i = 1; i < sweep.pure.size() && calls.size() == 2 && !update.where; ++i) {
-        const Expr along = func.variables[0], across = func.variables[sweep.pure[i].dimension];
-        for (const auto& [row, column] : {std::pair(calls[0], calls[1]), std::pair(calls[1], calls[0])}) {
-            if (!depends_on(row, along) || depends_on(row, across) || depends_on(column, along) ||
-                !depends_on(column, across))
-                continue;
-            const FuncId source = Callee::of(row).func;
-            const bool packs = source != Callee::of(column).func && row[0] == along &&
-                               !problem.algorithm.bounds.unbounded_at.contains(source);
-            return Product{i, packs ? std::optional(source) : std::nullopt};
-        }
-    }
-    return std::nullopt;
+std::string as_multiple(double ratio) {
+    return std::abs(ratio - 1) < 0.05 ? "about as much"
+                                      : fmt::format("{:.{}f} times as much", ratio, ratio < 10 ? 1 : 0);
 }
 
 class Planner {
 public:
-    explicit Planner(const Problem& problem) : problem_(problem), readers_(problem.algorithm.pipeline.funcs.size()) {}
+    explicit Planner(const Problem& problem)
+        : problem_(problem), readers_(problem.algorithm.pipeline.funcs.size()), consumers_(readers_.size()) {}
 
     Plan run() {
         const std::vector<FuncId> order = problem_.algorithm.pipeline.producers_first();
+        for (const FuncId id : order)
+            for (const Definition& definition : problem_.func(id).definitions)
+                for (const FuncId callee : callees_of(definition))
+                    if (callee != id) consumers_[callee].insert(id);
         for (const FuncId id : std::views::reverse(order)) {
             if (problem_.func(id).is_input())
                 load(id);
@@ -84,6 +70,15 @@ private:
         return cost_of_moving(problem_, bytes, bytes);
     }
 
+    /// A reduction that has a pass to itself fetches its operands, even if another func is about to.
+    double cost_of_rereading(FuncId id) const {
+        double cost = 0;
+        for (const Definition& update : problem_.func(id).definitions | std::views::drop(1))
+            for (const FuncId callee : callees_of(update))
+                if (callee != id && consumers_[callee].size() > 1) cost += cost_of_streaming(callee);
+        return cost;
+    }
+
     bool needs_the_host(FuncId id) const {
         return problem_.on_gpu() && std::ranges::any_of(problem_.func(id).definitions, calls_extern);
     }
@@ -103,16 +98,14 @@ private:
         if (stored.freedom != Freedom::Full || needs_the_host(id)) return false;
         if (!func.has_updates())
             return std::ranges::all_of(readers_[id], [&](const Reader& r) { return sites(r) <= most_inlined_sites; });
-        return problem_.is_ambitious && is_pointwise(func) && stored.products.empty() && readers_[id].size() == 1 &&
+        return problem_.is_ambitious && is_pointwise(func) && !stored.has_product() && readers_[id].size() == 1 &&
                sites(readers_[id][0]) == 1;
     }
 
     void place(FuncId id) {
         Stored stored{id, problem_.freedoms.of(id)};
         if (must_be_inlined(id, stored.freedom)) return inline_func(id, expansions_of(id));
-        for (size_t k = 0; k < problem_.func(id).definitions.size(); ++k)
-            if (const auto product = product_in(problem_, stored.sweeps.emplace_back(problem_, id, k)))
-                stored.products[k] = *product;
+        for (size_t k = 0; k < problem_.func(id).definitions.size(); ++k) stored.sweeps.emplace_back(problem_, id, k);
         if (stored.freedom != Freedom::Full) return add_root(std::move(stored));
 
         double computing = 0;
@@ -121,7 +114,8 @@ private:
             computing += reader.sweep->points() * reader.sweep->cost_of_loading(id);
         const std::vector<Group*> groups = groups_reading(id);
         const auto passes = static_cast<double>(stored.sweeps.size() + groups.size());
-        std::vector<std::pair<double, Place>> costs{{computing + passes * cost_of_streaming(id), Place::Root}};
+        std::vector<std::pair<double, Place>> costs{
+            {computing + passes * cost_of_streaming(id) + cost_of_rereading(id), Place::Root}};
 
         std::vector<Expansion> expansions;
         if (can_be_inlined(stored)) {
@@ -135,8 +129,7 @@ private:
             costs.emplace_back(cost, Place::Inlined);
         }
         std::optional<Member> member;
-        if (groups.size() == 1 && stored.products.empty() && !needs_the_host(id))
-            member = groups[0]->candidate(id, stored.sweeps);
+        if (groups.size() == 1 && !needs_the_host(id)) member = groups[0]->candidate(id, stored.sweeps);
         // Halos add up along a chain, and a func at the root starts them afresh for all that come before it.
         if (const double extra = member ? groups[0]->extra_cost_of(*member) : HUGE_VAL; std::isfinite(extra))
             costs.emplace_back(computing + extra * std::max(member->depth / 2.0, 1.0), Place::Member);
@@ -155,19 +148,16 @@ private:
     std::string reason_for(FuncId id, Place place, std::span<const std::pair<double, Place>> costs,
                            size_t groups) const {
         const auto cost = [&](Place p) { return std::ranges::find(costs, p, &std::pair<double, Place>::second); };
-        const auto times = [&](Place p) { return cost(p)->first / std::max(cost(place)->first, 1e-9); };
+        const auto times = [&](Place p) { return as_multiple(cost(p)->first / std::max(cost(place)->first, 1e-9)); };
         if (place == Place::Inlined) {
-            const bool could_join = cost(Place::Member) != costs.end() && times(Place::Member) < times(Place::Root);
-            return fmt::format("inlined: storing it would cost {:.2g} times as much",
-                               times(could_join ? Place::Member : Place::Root));
+            const bool could_join = cost(Place::Member) != costs.end() && cost(Place::Member) < cost(Place::Root);
+            return fmt::format("inlined: storing it would cost {}", times(could_join ? Place::Member : Place::Root));
         }
-        const std::string inlined =
-            cost(Place::Inlined) == costs.end() ? "" : fmt::format("; inlined, {:.2g} times", times(Place::Inlined));
-        if (place == Place::Member)
-            return fmt::format("stored whole, it would cost {:.2g} times as much{}", times(Place::Root), inlined);
+        const std::string inlined = cost(Place::Inlined) == costs.end() ? "" : "; inlined, " + times(Place::Inlined);
+        if (place == Place::Member) return fmt::format("stored whole, it would cost {}{}", times(Place::Root), inlined);
         if (cost(Place::Member) != costs.end())
-            return fmt::format("stored whole: in its consumer's tiles it would cost {:.2g} times as much{}",
-                               times(Place::Member), inlined);
+            return fmt::format("stored whole: in its consumer's tiles it would cost {}{}", times(Place::Member),
+                               inlined);
         return fmt::format("stored whole: {}", needs_the_host(id) ? "only the host can call an extern"
                                                : groups > 1       ? "more than one pass reads it"
                                                                   : "its consumer has no tiles that could hold it");
@@ -202,12 +192,12 @@ private:
         const bool is_open = problem_.is_ambitious && stored.has_our_loops() && stored.sweeps.size() == 1 &&
                              !needs_the_host(id) && problem_.algorithm.first_nest(id, 0).is_plain();
         for (Sweep& sweep : stored.sweeps) enlist({&sweep, &stored.groups.emplace_back(problem_, sweep, is_open)});
-        if (!stored.products.empty()) plan_.reasons[id] = "a product: a tile of its sums stays in registers";
     }
 
     const Problem& problem_;
     Plan plan_;
     std::vector<std::vector<Reader>> readers_; ///< by FuncId
+    std::vector<std::set<FuncId>> consumers_;
 };
 
 } // namespace

@@ -3,22 +3,20 @@
 
 #include "autoschedule/groups.hpp"
 
-namespace hlsc::autoschedule {
+#include <algorithm>
 
-/// An update that multiplies a row by a column, as in a matrix product or a layer of a network.
-struct Product {
-    size_t across;              ///< the pure loop that the row does not depend on
-    std::optional<FuncId> rows; ///< the func that the rows come from, if they can be packed
-};
+namespace hlsc::autoschedule {
 
 struct Stored {
     FuncId func;
     Freedom freedom;
-    std::vector<Sweep> sweeps;          ///< one for each definition
-    const Group* host = nullptr;        ///< of a member
-    std::deque<Group> groups;           ///< of a root, one for each definition
-    std::map<size_t, Product> products; ///< by definition
+    std::vector<Sweep> sweeps;   ///< one for each definition
+    const Group* host = nullptr; ///< of a member
+    std::deque<Group> groups;    ///< of a root, one for each definition
 
+    bool has_product() const {
+        return std::ranges::any_of(sweeps, [](const Sweep& sweep) { return sweep.product.has_value(); });
+    }
     bool has_our_loops() const { return freedom >= Freedom::Loops; }
     bool is_moved_to_root() const {
         return host == nullptr && freedom >= Freedom::Placement && freedom != Freedom::Loops;
@@ -28,6 +26,10 @@ struct Stored {
 struct Plan {
     std::deque<Stored> stored; ///< consumers first
     std::map<FuncId, std::string> reasons;
+
+    void add_reason(FuncId func, const std::string& more) {
+        reasons[func] += reasons[func].empty() ? more : "; " + more;
+    }
 };
 
 Plan make_plan(const Problem& problem);

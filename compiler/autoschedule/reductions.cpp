@@ -14,8 +14,9 @@ constexpr int64_t usual_parts = 32;
 } // namespace
 
 /// A task packs a panel of rows, and streams it through a tile of sums for each few columns.
-void write_product(const Sweep& sweep, const Product& product, const Problem& problem, Script& script) {
+void write_product(const Sweep& sweep, bool is_parallel, const Problem& problem, Script& script) {
     using enum DirectiveKind;
+    const Product& product = *sweep.product;
     const FuncRef update = sweep.subject;
     const auto fresh = [&](const std::string& name) { return script.fresh(update.func, name); };
     const int64_t lanes = problem.target.lanes(problem.func(update.func).types[0]);
@@ -24,15 +25,20 @@ void write_product(const Sweep& sweep, const Product& product, const Problem& pr
         std::clamp<int64_t>(sweep.pure[0].usual / lanes, 1, problem.target.vector_bytes == 32 ? 2 : 4);
     const std::string x = sweep.pure[0].name, y = sweep.pure[product.across].name, task = fresh("task");
     const Names tile{fresh(x + "i"), fresh(y + "i")};
-    Names tasks{fresh(x + "o"), fresh(y + "o")}, planes, panels;
+    Names tasks, planes, panels;
 
-    script.add(update, Tile, {x, y, tasks[0], tasks[1], x, y}, {columns_in_task, rows_in_task});
+    if (is_parallel) {
+        tasks = {fresh(x + "o"), fresh(y + "o")};
+        script.add(update, Tile, {x, y, tasks[0], tasks[1], x, y}, {columns_in_task, rows_in_task});
+    }
     script.add(update, Tile, {x, y, tile[0], tile[1]}, {vectors * lanes, rows_in_registers});
     for (size_t i = 1; i < sweep.pure.size(); ++i) {
         if (i == product.across) continue;
         const std::string& name = sweep.pure[i].name;
-        tasks.push_back(planes.empty() ? fresh(name + "o") : name);
-        if (!planes.empty()) continue;
+        const bool shares_rows =
+            planes.empty() && !depends_on(product.row, problem.func(update.func).variables[sweep.pure[i].dimension]);
+        tasks.push_back(shares_rows ? fresh(name + "o") : name);
+        if (!shares_rows) continue;
         script.add(update, Split, {name, tasks.back(), name}, {planes_in_task});
         planes = {name};
     }
@@ -43,10 +49,12 @@ void write_product(const Sweep& sweep, const Product& product, const Problem& pr
     script.add(update, Reorder, joined({tile, names_of(sweep.over), {y}, planes, {x}, panels, tasks}));
     script.add(update, Vectorize, {tile[0]}, {lanes});
     for (const std::string& loop : tile) script.add(update, Unroll, {loop});
-    for (size_t i = 1; i < tasks.size(); ++i) script.add(update, Fuse, {i == 1 ? tasks[0] : task, tasks[i], task});
-    script.add(update, Parallel, {task});
+    if (is_parallel) {
+        for (size_t i = 1; i < tasks.size(); ++i) script.add(update, Fuse, {i == 1 ? tasks[0] : task, tasks[i], task});
+        script.add(update, Parallel, {task});
+    }
     script.stage(update.func, update, y, Memory::Register);
-    if (product.rows) script.stage(*product.rows, update, x, Memory::Heap);
+    if (product.rows) script.stage_along(*product.rows, product.along, update, x, Memory::Heap);
 }
 
 /// Each task reduces some of the steps into a copy of the func, and the copies are then merged in order.

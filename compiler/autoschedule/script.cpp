@@ -44,6 +44,12 @@ FuncId Script::stage(FuncId source, FuncRef consumer, const std::string& loop, M
     return directive.result.func;
 }
 
+void Script::stage_along(FuncId source, size_t dimension, FuncRef consumer, const std::string& loop, Memory memory) {
+    const FuncId copy = stage(source, consumer, loop, memory);
+    const Names& names = pipeline_.funcs[source].dimensions;
+    if (dimension > 0) add({copy}, DirectiveKind::ReorderStorage, {names[dimension], names[0]});
+}
+
 FuncId Script::rfactor(FuncRef update, const std::string& loop, const std::string& variable) {
     std::string path = "partial";
     const auto starts_with_it = [&](const Func& func) { return func.path.starts_with(path); };

@@ -18,6 +18,8 @@ public:
     /// Unless that is the order already.
     void reorder(FuncRef subject, const Names& wanted, const Names& present);
     FuncId stage(FuncId source, FuncRef consumer, const std::string& loop, Memory memory);
+    /// The copy has this dimension innermost.
+    void stage_along(FuncId source, size_t dimension, FuncRef consumer, const std::string& loop, Memory memory);
     FuncId rfactor(FuncRef update, const std::string& loop, const std::string& variable);
 
     /// `name`, or as near as the func's variables and loops allow.
@@ -42,7 +44,7 @@ void write_for_cpu(Plan& plan, const Problem& problem, Script& script);
 void write_for_gpu(Plan& plan, const Problem& problem, Script& script);
 
 // reductions.cpp
-void write_product(const Sweep& sweep, const Product& product, const Problem& problem, Script& script);
+void write_product(const Sweep& sweep, bool is_parallel, const Problem& problem, Script& script);
 /// Shares out an update that has no variable of its own to run in parallel. False if it cannot, or need not.
 bool write_partial_results(const Sweep& sweep, const Problem& problem, Script& script);
 

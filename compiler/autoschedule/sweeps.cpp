@@ -13,10 +13,23 @@ namespace {
 constexpr size_t most_sites = 256;
 /// Past this, a strided read costs what a gather does.
 constexpr int64_t widest_stride = 16;
-constexpr double slow_operation = 10, extern_call = 400;
+constexpr double slow_operation = 10, extern_call = 400, least_product_steps = 16;
+/// A product's tile of sums shares each load, and the processor overlaps it with the arithmetic.
+constexpr double shared_load = 0.1;
 
 /// Stands for a loop. Its limits let sums of coordinates take their canonical form, so that equal reads are one node.
 Expr stand_in(Graph& graph, const std::string& name) { return graph.variable(name, types::index, {0, 1 << 20}); }
+
+double iterations_of(std::span<const SweepLoop> loops) {
+    double product = 1;
+    for (const SweepLoop& loop : loops) product *= static_cast<double>(loop.usual);
+    return product;
+}
+
+/// Stands for an `over` loop.
+Expr step_of(const OverLoop& loop) {
+    return to_index(loop.variable->graph->make(Op::Cast, types::u16, {loop.variable}));
+}
 
 Expr like(Expr variable, Expr value) {
     if (variable->type == value->type) return value;
@@ -57,6 +70,30 @@ bool shares_work(const Problem& problem, FuncId id, const Definition& definition
     return shares;
 }
 
+std::optional<Product> product_in(const Problem& problem, const Sweep& sweep) {
+    const Func& func = problem.func(sweep.subject.func);
+    if (!problem.is_ambitious || problem.on_gpu() || !is_pointwise(func) || func.types.size() > 1 || sweep.channels ||
+        sweep.pure.size() < 2 || sweep.steps() < least_product_steps || sweep.pure[0].usual < turned_side)
+        return std::nullopt;
+    const Definition& update = func.definitions[sweep.subject.definition()];
+    std::vector<Expr> calls = accesses_in(update.values);
+    std::erase_if(calls, [&](Expr call) { return Callee::of(call).func == sweep.subject.func; });
+    for (size_t i = 1; i < sweep.pure.size() && calls.size() == 2 && !update.where; ++i) {
+        const Expr along = func.variables[0], across = func.variables[sweep.pure[i].dimension];
+        for (const auto& [row, column] : {std::pair(calls[0], calls[1]), std::pair(calls[1], calls[0])}) {
+            if (!depends_on(row, along) || depends_on(row, across) || depends_on(column, along) ||
+                !depends_on(column, across))
+                continue;
+            const FuncId source = Callee::of(row).func;
+            const auto d = static_cast<size_t>(std::ranges::find(row->args, along) - row->args.begin());
+            const bool packs = source != Callee::of(column).func && d < row->args.size() &&
+                               !problem.algorithm.bounds.unbounded_at.contains(source);
+            return Product{row, i, packs ? std::optional(source) : std::nullopt, d};
+        }
+    }
+    return std::nullopt;
+}
+
 } // namespace
 
 bool is_pointwise(const Func& func) {
@@ -87,6 +124,7 @@ Sweep::Sweep(const Problem& problem, FuncId id, size_t number)
     }
     is_scalar = !problem.on_gpu() && (pure.empty() || (number > 0 && pure[0].dimension > row_dimension(id)));
     gathers = std::ranges::any_of(definition.coordinates, [](Expr e) { return e->reads; });
+    product = product_in(problem, *this);
 
     Expansion own;
     for (int64_t c = 0; c < (channels ? channels->usual : 1); ++c) {
@@ -97,17 +135,9 @@ Sweep::Sweep(const Problem& problem, FuncId id, size_t number)
     absorb(own);
 }
 
-double Sweep::points() const {
-    double product = 1;
-    for (const SweepLoop& loop : pure) product *= static_cast<double>(loop.usual);
-    return product;
-}
+double Sweep::points() const { return iterations_of(pure); }
 
-double Sweep::steps() const {
-    double product = 1;
-    for (const SweepLoop& loop : over) product *= static_cast<double>(loop.usual);
-    return product;
-}
+double Sweep::steps() const { return iterations_of(over); }
 
 double Sweep::per_operation(Type type) const {
     if (problem_->on_gpu()) return 1;
@@ -118,8 +148,7 @@ double Sweep::per_operation(Type type) const {
 void Sweep::add_definition(FuncId func, const Definition& definition, ExprMap bindings, double times,
                            Expansion& expansion) const {
     for (const OverLoop& loop : definition.over) {
-        const Expr variable = loop.variable->graph->make(Op::Cast, types::u16, {loop.variable});
-        if (!bindings.contains(loop.variable)) bindings[loop.variable] = like(loop.variable, to_index(variable));
+        if (!bindings.contains(loop.variable)) bindings[loop.variable] = like(loop.variable, step_of(loop));
         times *= static_cast<double>(problem_->sizes.steps(loop.range));
         expansion.has_loop = true;
     }
@@ -184,6 +213,7 @@ Expansion Sweep::expand(FuncId id) const {
 void Sweep::absorb(const Expansion& expansion) {
     cost += expansion.arithmetic;
     has_loop |= expansion.has_loop;
+    period = std::max(period, period_in(expansion.reads));
     for (const auto& [call, times] : expansion.reads) {
         Reads& reads = reads_[Callee::of(call).func];
         if (reads.size() < most_sites) reads[call] = std::max(reads[call], times);
@@ -201,8 +231,11 @@ void Sweep::inline_func(FuncId func, const Expansion& expansion) {
 void Sweep::load_func(FuncId func) {
     cost += cost_of_loading(func);
     for (const auto& [call, times] : reads_.at(func)) {
-        const Pattern pattern = pattern_of(call);
+        const Pattern pattern = pattern_of(call, period);
         gathers |= pattern == Pattern::Gathered;
+        if (pattern == Pattern::Reduced && reads_.at(func).size() == 1)
+            reduced_rows[func] = static_cast<size_t>(std::ranges::find(call->args, like(call[0], pure[0].variable)) -
+                                                     call->args.begin());
         if (pattern == Pattern::Turned && problem_->is_ambitious) turned = loop_along_rows(call);
     }
     reads_.erase(func);
@@ -216,11 +249,13 @@ double Sweep::whole_cost() const {
 
 double Sweep::cost_of(const Reads& reads) const {
     // By Pattern, in operations. A host gather takes about a cycle for each lane.
-    constexpr double on_cpu[] = {0.5, 1.4, 4, 6, 6, 0}, on_gpu[] = {1, 2, 3, 8, 3, 5};
+    constexpr double on_cpu[] = {0.5, 1.4, 4, 6, 8, 6, 0}, on_gpu[] = {1, 2, 3, 8, 8, 3, 5};
+    const int64_t block = std::max(period, period_in(reads));
     double total = 0;
     for (const auto& [call, times] : reads) {
-        const Pattern pattern = pattern_of(call);
+        const Pattern pattern = pattern_of(call, block);
         double operations = (problem_->on_gpu() ? on_gpu : on_cpu)[static_cast<size_t>(pattern)];
+        if (product && pattern != Pattern::Gathered) operations = shared_load;
         if (pattern == Pattern::Strided) operations *= std::max(stride_of(call) / 2, 1.0);
         total += times * (is_scalar ? 0.5 : operations == 0 ? 1 : operations * per_operation(call->type));
     }
@@ -249,7 +284,34 @@ std::optional<size_t> Sweep::loop_along_rows(Expr call) const {
     return std::nullopt;
 }
 
-Sweep::Pattern Sweep::pattern_of(Expr call) const {
+/// A read at `x / 8 * 8 + k` or `x % 8` is one point or one run, for a vector that covers one block.
+int64_t Sweep::period_in(const Reads& reads) const {
+    int64_t found = 1;
+    if (problem_->on_gpu() || !problem_->is_ambitious || is_scalar) return found;
+    for (const auto& [call, times] : reads)
+        for (const Expr coordinate : call->args)
+            for (const auto& [atom, coefficient] : terms_of(like(pure[0].variable, coordinate)))
+                for (const int64_t block : {8, 16})
+                    if (atom == pure[0].variable % block ||
+                        (atom == pure[0].variable / block && coefficient % block == 0))
+                        found = std::max(found, block);
+    return found;
+}
+
+/// Whether each lane steps along a row of its own, in a way that a copy of a fixed size can serve.
+bool Sweep::reduces_rows_of(Expr call, size_t moving) const {
+    const Func& func = problem_->func(subject.func);
+    if (over.empty() || over[0].usual < 2 * turned_side || channels || product || is_scalar ||
+        !problem_->is_ambitious || !is_pointwise(func))
+        return false;
+    const Expr step = step_of(func.definitions[subject.definition()].over[0]);
+    for (size_t d = 1; d < call->args.size(); ++d)
+        if (call[d]->reads || depends_on(call[d], step)) return false;
+    return call[0] == like(call[0], step) && call[moving] == like(call[moving], pure[0].variable) &&
+           Callee::of(call).func != subject.func;
+}
+
+Sweep::Pattern Sweep::pattern_of(Expr call, int64_t block) const {
     const FuncId callee = Callee::of(call).func;
     std::vector<size_t> moving;
     for (size_t d = 0; d < call->args.size() && !pure.empty(); ++d)
@@ -257,17 +319,20 @@ Sweep::Pattern Sweep::pattern_of(Expr call) const {
     if (moving.empty()) return Pattern::Uniform;
     if (moving.size() > 1) return Pattern::Gathered;
 
+    const auto is_block_number = [&](Expr e) { return block > 1 && e == pure[0].variable / block; };
     bool is_regular = true, is_unit = moving[0] == 0;
     visit(call[moving[0]], [&](Expr e) {
-        if (!depends_on(e, pure[0].variable)) return false;
+        if (!depends_on(e, pure[0].variable) || is_block_number(e)) return false;
         is_regular &= !e->reads && !e->type.is_float();
         is_unit &= e->op != Op::Div && e->op != Op::Mul && e->op != Op::Shr && e->op != Op::Shl;
         for (size_t i = 0; i < e->coefficients.size(); ++i)
-            is_unit &= std::abs(e->coefficients[i]) == 1 || !depends_on(e[i], pure[0].variable);
+            is_unit &=
+                std::abs(e->coefficients[i]) == 1 || !depends_on(e[i], pure[0].variable) || is_block_number(e[i]);
         return is_regular;
     });
     if (is_regular && moving[0] <= row_dimension(callee)) return is_unit ? Pattern::Dense : Pattern::Strided;
     if (is_regular && loop_along_rows(call)) return Pattern::Turned;
+    if (reduces_rows_of(call, moving[0])) return Pattern::Reduced;
     const int64_t row_bytes = problem_->sizes.extents(callee)[0] * call->type.bytes();
     const int64_t permuted_bytes = problem_->target.vector_bytes == 64 ? 1024 : 128;
     return moving[0] == 0 && !problem_->func(callee).is_input() && row_bytes <= permuted_bytes ? Pattern::Table

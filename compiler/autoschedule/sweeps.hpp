@@ -7,12 +7,23 @@
 
 namespace hlsc::autoschedule {
 
+/// The side of the squares in which a sweep reads by columns.
+constexpr int64_t turned_side = 16;
+
 struct SweepLoop {
     std::string name;
     int64_t usual;
     size_t dimension = 0;    ///< of the func, unless it is an `over` loop
     Expr variable;           ///< an index that stands for it in the sweep's reads
     bool has_phases = false; ///< something tests its parity, which is a constant once pairs are unrolled
+};
+
+/// An update that multiplies a row by a column, as in a matrix product or a layer of a network.
+struct Product {
+    Expr row;
+    size_t across;              ///< the pure loop that the row does not depend on
+    std::optional<FuncId> rows; ///< the func that the rows come from, if they can be packed
+    size_t along = 0;           ///< and its dimension that they lie along
 };
 
 /// By a Call in the sweep's own variables: how often it runs for one point.
@@ -33,6 +44,11 @@ public:
     FuncRef subject;
     std::vector<SweepLoop> pure, over; ///< innermost first. Lanes or threads go along the first pure one.
     std::optional<SweepLoop> channels; ///< is unrolled innermost, and is not among `pure`
+    std::optional<Product> product;
+    /// Funcs whose rows it reduces, a row to a lane. It reads them from turned copies, by the dimension that lanes
+    /// follow.
+    std::map<FuncId, size_t> reduced_rows;
+    int64_t period = 1; ///< of the blocks that its reads go by, along the first pure loop
     bool is_scalar = false;
     bool has_loop = false; ///< around the arithmetic of each point
     bool gathers = false;
@@ -56,14 +72,16 @@ public:
     void load_func(FuncId func);
 
 private:
-    enum class Pattern : uint8_t { Uniform, Dense, Strided, Turned, Table, Gathered };
+    enum class Pattern : uint8_t { Uniform, Dense, Strided, Turned, Reduced, Table, Gathered };
 
     void add_definition(FuncId func, const Definition& definition, ExprMap bindings, double times,
                         Expansion& expansion) const;
     void absorb(const Expansion& expansion);
     double cost_of(const Reads& reads) const;
     double per_operation(Type type) const;
-    Pattern pattern_of(Expr call) const;
+    Pattern pattern_of(Expr call, int64_t block) const;
+    bool reduces_rows_of(Expr call, size_t moving) const;
+    int64_t period_in(const Reads& reads) const;
     double stride_of(Expr call) const;
     size_t row_dimension(FuncId func) const;
     std::optional<size_t> loop_along_rows(Expr call) const;

@@ -21,8 +21,8 @@ public:
         const bool is_let =
             syntax_of(directive.kind).topic == Topic::NewFunc && !spell(directive.result).ends_with(')');
         if (subject != chain_ || is_let) text_ += chain_.empty() ? "\n    " : ";\n    ";
-        if (const auto reason =
-                reasons_.extract(subject != chain_ && !directive.scalar ? directive.subject.func : UINT32_MAX))
+        const bool is_about_it = subject != chain_ && !directive.scalar && directive.kind != DirectiveKind::Stage;
+        if (const auto reason = reasons_.extract(is_about_it ? directive.subject.func : UINT32_MAX))
             text_ += fmt::format("// {}\n    ", reason.mapped());
         if (is_let) text_ += fmt::format("let {} = ", spell(directive.result));
         text_ += (subject != chain_ || is_let ? subject : "") + call;

@@ -66,6 +66,36 @@ TEST_CASE("a product keeps its sums in registers, and packs its rows") {
     CHECK(lines_with(printed, {"q.stage(", "heap"}) == 1);
 }
 
+TEST_CASE("rows that lie across their buffer are turned as they are packed") {
+    const std::string printed = printed_for(R"(algorithm a(p: f32[k, y], q: f32[k: p.k, x]) -> (dst: f32[x, y]) {
+        func dst(x, y) = sum(p(k, y) * q(k, x) over k in p.k);
+    })");
+    CHECK(lines_with(printed, {"q.stage(", "heap).reorder_storage(x, k)"}) == 1);
+}
+
+TEST_CASE("sums along rows read turned squares") {
+    const std::string text = "algorithm a(m: f32[k, y], v: f32[k: m.k]) -> (dst: f32[y]) {"
+                             "    func dst(y) = sum(m(k, y) * v(k) over k in m.k); }";
+    CHECK(lines_with(printed_for(text), {"m.stage(", "stack).reorder_storage(y, k)"}) == 1);
+}
+
+TEST_CASE("stencils over a volume slide through slabs of it") {
+    const std::string printed = printed_for(R"(algorithm a(src: f32[x, y, z]) -> (dst: f32[x, y, z]) {
+        fn cross(f, x, y, z) = sum([f(x + k, y, z) * f(x, y + k, z) * f(x, y, z + k) for k in -1..=1]);
+        func first(x, y, z) = cross(src, x, y, z);
+        func dst(x, y, z) = cross(first, x, y, z);
+    })");
+    CHECK(lines_with(printed, {"split(z, zo, z,", "reorder(x, z, y,"}) == 1);
+    CHECK(lines_with(printed, {"first.store_at(dst, task).compute_at(dst, y)"}) == 1);
+}
+
+TEST_CASE("a vector covers one block of a block transform") {
+    const std::string printed = printed_for(R"(algorithm a(src: f32[x, y], w: f32[u: 8, k: 8]) -> (dst: f32[x, y]) {
+        func dst(x, y) = sum([w(x % 8, k) * src(x / 8 * 8 + k, y) for k in 0..8]);
+    })");
+    CHECK(lines_with(printed, {"align(x, 8)", "vectorize(x, 8)"}) == 1);
+}
+
 TEST_CASE("a histogram is shared out, but an exact float sum keeps its order") {
     CHECK(lines_with(printed_for(histogram), {"partial.update(0).parallel"}) == 1);
     CHECK(lines_with(printed_for(histogram, cuda), {"atomic()", "gpu_tile"}) == 1);
