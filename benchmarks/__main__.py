@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from typing import TypeVar
 
-from benchmarks import chart, jobs, limits, publish, report, scale, schedulers, unseen
+from benchmarks import chart, jobs, limits, publish, report, scale, schedulers, traffic, unseen
 from benchmarks.build import ROOT, Workshop
 from benchmarks.jobs import Entry
 from benchmarks.machines import Cpu, Gpu
@@ -49,11 +49,13 @@ class Run:
 
     def measure(self) -> None:
         options, workshop = self.options, self.workshop
-        machine = Gpu() if options.target == "cuda" else Cpu(options.avx2)
-        if isinstance(machine, Gpu) and not machine.has_clock() and options.mode != "check":
-            raise BenchmarkError("this driver gives no timings, so pass --check")
         if workshop.hlsc and not options.hlsc:
             subprocess.run([ROOT / "build.sh"], check=True)
+        if workshop.hlsc and options.mode == "traffic":
+            os.environ["HLS_CUDA_DRIVER"] = str(workshop.hlsc.parent.parent / "lib/libhlssim.so")
+        machine = Gpu() if options.target == "cuda" else Cpu(options.avx2)
+        if isinstance(machine, Gpu) and not machine.has_clock() and options.mode not in ("check", "traffic"):
+            raise BenchmarkError("this driver gives no timings, so pass --check")
         os.environ["HLS_NUM_THREADS"] = os.environ["HL_NUM_THREADS"] = str(options.threads)
         heading = f"{machine.describe()}, {options.threads} host threads, medians of {options.rounds} rounds."
         section, picture = options.mode, None
@@ -65,6 +67,10 @@ class Run:
             from benchmarks.calls import race_calls  # the GPU bundle has no Halide to import
 
             body = race_calls(workshop, options.rounds)
+        elif options.mode == "traffic":
+            assert isinstance(machine, Gpu)
+            heading = "The bytes of the sectors that each warp's requests touch, with no cache."
+            body = traffic.tables(self.each_job(lambda entry: [traffic.run(entry, machine, workshop, options)]))
         elif options.mode == "schedulers":
             body = schedulers.tables(self.each_job(lambda entry: [schedulers.run(entry, workshop, options)]))
         elif options.mode == "compile-times":

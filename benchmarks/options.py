@@ -13,6 +13,7 @@ MODES = {
     "prebuilt": "build nothing, and race what --work holds",
     "scale": "time one thread against --threads, and ten times the pixels",
     "schedulers": "race the automatic schedules against the written and the tuned ones, on six more programs too",
+    "traffic": "on the simulator, count what the automatic and the written schedules move in global memory",
     "compile-times": "time both compilers, for both targets",
     "calls": "in place of the jobs, time one call on a 16x16 image",
 }
@@ -59,6 +60,8 @@ def parse() -> argparse.Namespace:
         parser.error(f"no job is called {unknown[0]}; choose from {', '.join(known)}")
     if options.mode == "calls" and (options.jobs or options.size or options.avx2):
         parser.error("--calls has its own jobs and size, and compiles for this processor")
+    if options.mode == "traffic":
+        options.target = "cuda"
     if options.target != "cpu" and (options.avx2 or options.mode in ("scale", "schedulers", "compile-times", "calls")):
         parser.error(f"--{'avx2' if options.avx2 else options.mode} does not go with --target {options.target}")
     if options.publish and (options.jobs or options.size or options.quick or options.mode in ("check", "peers-only")):
@@ -69,12 +72,12 @@ def parse() -> argparse.Namespace:
         parser.error(f"--auto does not go with --{options.mode}")
 
     usual = {name: next(iter(jobs.load(name).values())) for name in options.jobs or known}
-    if options.avx2 or options.mode in ("scale", "schedulers") or (options.auto and not options.jobs):
+    if options.avx2 or options.mode in ("scale", "schedulers", "traffic") or (options.auto and not options.jobs):
         if others := [name for name in options.jobs if not usual[name].is_app]:
-            parser.error(f"--avx2, --scale and --schedulers are for Halide's apps, and {others[0]} races a library")
+            parser.error(f"--{'avx2' if options.avx2 else options.mode} is for Halide's apps, and {others[0]} races a library")
         usual = {name: job for name, job in usual.items() if job.is_app}
     for name, job in usual.items() if options.size else ():
-        if job.fixed == "both" and options.size != job.sizes[0]:
+        if job.fixed == "both" and options.mode != "traffic" and options.size != job.sizes[0]:
             parser.error(f"{name} takes only the size {jobs.spell(job.sizes[0])}")
         if len(job.sizes[0]) != len(options.size):
             parser.error(f"{name} takes a size of {len(job.sizes[0])} numbers, such as {jobs.spell(job.sizes[0])}")

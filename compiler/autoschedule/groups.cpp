@@ -9,12 +9,16 @@
 namespace hlsc::autoschedule {
 namespace {
 
-constexpr double first_cache = 32 << 10, second_cache = 640 << 10, shared_memory = 40 << 10;
-constexpr double task_cost = 400, row_cost = 20, least_parallel_cost = 20'000;
+constexpr double first_cache = 32 << 10, second_cache = 640 << 10, shared_memory = 32 << 10;
+constexpr double task_cost = 400, row_cost = 20, thread_cost = 16, least_parallel_cost = 20'000;
 /// The last tasks leave this many threads idle, on a machine that we know nothing of.
 constexpr double idle_tasks = 2;
 /// Packing a product's panels takes as long as multiplying by this many columns.
 constexpr double packing_rows = 4;
+/// How often a block must read each point for a copy in shared memory to pay.
+constexpr double least_reuse = 4;
+/// Two for each multiprocessor of a large GPU.
+constexpr double least_blocks = 264;
 constexpr int64_t longest_probe = 64;
 constexpr size_t most_members = 48;
 
@@ -78,14 +82,13 @@ void Group::follow(FuncId func) {
         }
 }
 
-std::optional<Member> Group::candidate(FuncId func, std::span<Sweep> sweeps) const {
-    if (probes_.empty() || members_.size() == most_members) return std::nullopt;
-    if (problem_->on_gpu() && !is_pointwise(problem_->func(func))) return std::nullopt;
-    Member member{func, sweeps, Level::Tile, readers_.at(func).depth + 1};
+bool Group::measure(Member& member, bool is_computed) const {
     for (const Probe& probe : probes_) {
-        const auto demand = probe.demands.find(func);
-        if (demand == probe.demands.end()) return std::nullopt;
-        const Box box = definition_boxes(*problem_->algorithm.bounds.variables, func, demand->second).at(0);
+        const auto demand = probe.demands.find(member.func);
+        if (demand == probe.demands.end()) return false;
+        const Box box = is_computed
+                            ? definition_boxes(*problem_->algorithm.bounds.variables, member.func, demand->second).at(0)
+                            : demand->second;
         std::vector<double> extents;
         // Shared memory is sized for the largest call.
         for (const Interval& range : box.dims)
@@ -100,17 +103,27 @@ std::optional<Member> Group::candidate(FuncId func, std::span<Sweep> sweeps) con
                 std::max(extents[d] - member.least[d], 0.0) / static_cast<double>(std::max<int64_t>(probe.span - 1, 1));
         member.growth.push_back(std::move(extents));
     }
+    return !probes_.empty();
+}
+
+std::optional<Member> Group::candidate(FuncId func, std::span<Sweep> sweeps) const {
+    if (probes_.empty() || members_.size() == most_members) return std::nullopt;
+    if (problem_->on_gpu() && (!is_pointwise(problem_->func(func)) || has_product(sweeps))) return std::nullopt;
+    Member member{func, sweeps, Level::Tile, readers_.at(func).depth + 1};
+    if (!measure(member, true)) return std::nullopt;
     member.level = level_of(member);
     return member;
 }
 
 /// A member follows the root's rows if just one of its dimensions moves with them, and not the one along its own rows.
 Level Group::level_of(const Member& member) const {
+    if (problem_->on_gpu()) {
+        const double points = product_of(member.least);
+        const bool is_shared = root_->points() * points > problem_->sizes.points(member.func);
+        return is_shared || points > short_loop || readers_.at(member.func).at_tile ? Level::Tile : Level::Point;
+    }
     const std::optional<size_t> loop = row();
-    const auto needs_rows = [](const Sweep& sweep) { return sweep.product.has_value(); };
-    if (problem_->on_gpu() || !loop || readers_.at(member.func).at_tile ||
-        std::ranges::any_of(member.sweeps, needs_rows))
-        return Level::Tile;
+    if (!loop || readers_.at(member.func).at_tile || has_product(member.sweeps)) return Level::Tile;
     const std::vector<double>& growth = member.growth[*loop];
     const auto moves = [](double step) { return step > 0; };
     if (std::ranges::count_if(growth, moves) != 1 || moves(growth[0])) return Level::Tile;
@@ -136,9 +149,18 @@ void Group::add(Member member) {
 
 std::vector<Shape> Group::shapes() const {
     const std::optional<size_t> loop = row();
-    if (problem_->on_gpu()) return loop ? std::vector<Shape>{{32, 8}, {32, 16}} : std::vector<Shape>{{128}, {256}};
+    if (problem_->on_gpu() && !loop) return {{128}, {256}};
     std::vector<Shape> all;
     const int64_t layers = layer() && !members_.empty() ? root_->pure[*layer()].usual : 0;
+    if (problem_->on_gpu()) {
+        for (const Shape shape : {Shape{32, 8}, {32, 16}, {64, 16}, {64, 32}}) {
+            if (shape.width > 32 && tiles_of(sides_of(shape)) < least_blocks) break;
+            all.push_back(shape);
+            if (root_->pure.size() == 3 && layers > 1 && layers <= short_loop)
+                all.push_back({shape.width, shape.height, 0});
+        }
+        return all;
+    }
     for (const int64_t depth : {1, 0, 16, 32, 64})
         for (const int64_t width : {0, 16384, 4096, 1024, 512, 256, 128})
             for (const int64_t height : {4, 8, 16, 32, 64, 128, 256}) {
@@ -188,6 +210,41 @@ double Group::redundancy(const Member& member, const Shape& shape) const {
     return tiles_of(sides) * product_of(extents_of(member, sides)) / problem_->sizes.points(member.func);
 }
 
+double Group::bytes_of(const Member& member, std::span<const double> sides) const {
+    return product_of(extents_of(member, sides)) * static_cast<double>(problem_->sizes.bytes_per_point(member.func));
+}
+
+std::vector<Group::Fetch> Group::fetches(std::span<const double> sides) const {
+    std::map<FuncId, double> loads;
+    const auto count_loads = [&](const Sweep& sweep, double points) {
+        for (const auto& [func, count] : sweep.loads)
+            loads[func] += points * (sweep.read_by_columns.contains(func) ? 2 * least_reuse : count > 1 ? count : 0);
+    };
+    count_loads(*root_, product_of(sides));
+    for (const Member& member : members_)
+        for (const Sweep& sweep : member.sweeps) count_loads(sweep, product_of(extents_of(member, sides)));
+    for (const Member& member : members_) loads.erase(member.func);
+
+    std::vector<Fetch> all;
+    for (const auto& [func, count] : loads)
+        if (Member box{func}; count >= product_of(sides) && measure(box, false))
+            all.push_back({func, bytes_of(box, sides), count / product_of(extents_of(box, sides))});
+    return all;
+}
+
+std::vector<FuncId> Group::worth_sharing(const Shape& shape) const {
+    const std::vector<double> sides = sides_of(shape);
+    double room = shared_memory;
+    for (const Member& member : members_) room -= member.level == Level::Tile ? bytes_of(member, sides) : 0;
+    std::vector<FuncId> funcs;
+    for (const Fetch& fetch : fetches(sides)) {
+        if (fetch.bytes > room || fetch.reuse < least_reuse) continue;
+        room -= fetch.bytes;
+        funcs.push_back(fetch.func);
+    }
+    return funcs;
+}
+
 /// Each row wastes half a vector, and takes time to start.
 double Group::cost_over(const Sweep& sweep, std::span<const double> extents) const {
     if (sweep.pure.empty()) return sweep.whole_cost();
@@ -211,10 +268,17 @@ double Group::cost_of(const Shape& shape) const {
         const auto bytes = static_cast<double>(problem_->sizes.bytes_per_point(member.func));
         for (const Sweep& sweep : member.sweeps) work += cost_over(sweep, extents);
         stored += bytes * product_of(extents);
-        held += bytes * product_of(member.level == Level::Tile ? extents : extents_of(member, one_row));
+        if (member.level != Level::Point)
+            held += bytes * product_of(member.level == Level::Tile ? extents : extents_of(member, one_row));
     }
     const double tiles = tiles_of(sides);
-    if (problem_->on_gpu()) return held > shared_memory ? HUGE_VAL : tiles * work * (shape.height > 8 ? 1.02 : 1);
+    if (problem_->on_gpu()) {
+        for (const Fetch& fetch : fetches(sides))
+            work += cost_of_moving(*problem_, fetch.bytes * std::min(fetch.reuse, 1.0), 0);
+        work += thread_cost * std::min<double>(product_of(sides), most_threads);
+        // A larger block leaves room for fewer others.
+        return held > shared_memory ? HUGE_VAL : tiles * work * std::pow(product_of(sides) / 256, 0.03);
+    }
     // A row that is cut short starts the processor's prefetching afresh.
     work += product_of(sides) / sides[0] * 12 * row_cost;
     return (tiles + idle_tasks) * (work + 2 * cost_of_moving(*problem_, stored, held) + task_cost);

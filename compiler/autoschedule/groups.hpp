@@ -11,6 +11,9 @@
 
 namespace hlsc::autoschedule {
 
+/// In a larger tile, each thread takes a column of points, which share their loads.
+constexpr int64_t most_threads = 256;
+
 /// A task's or a block's part of the root.
 struct Shape {
     int64_t width = 0, height = 0; ///< 0 for all
@@ -23,6 +26,7 @@ enum class Level : uint8_t {
     Tile,
     Row,
     Window, ///< in each row, reusing the rows before
+    Point,  ///< in a GPU thread's registers
 };
 
 struct Member {
@@ -60,6 +64,9 @@ public:
     /// The points of a member that are computed, over those that are needed.
     double redundancy(const Member& member, const Shape& shape) const;
 
+    /// On a GPU, the funcs from outside that a block should copy to shared memory, as far as that has room.
+    std::vector<FuncId> worth_sharing(const Shape& shape) const;
+
 private:
     struct Probe {
         int64_t span = 1;
@@ -71,6 +78,17 @@ private:
         bool at_tile = false;
     };
 
+    /// The box that a tile reads of a func from outside, and how often it reads each point.
+    struct Fetch {
+        FuncId func;
+        double bytes, reuse;
+    };
+
+    /// Those with fewer loads than the tile has points are left out.
+    std::vector<Fetch> fetches(std::span<const double> sides) const;
+    double bytes_of(const Member& member, std::span<const double> sides) const;
+    /// Fills in how its box grows with the root's. False if the group does not read it.
+    bool measure(Member& member, bool is_computed) const;
     std::pair<double, Shape> best() const;
     std::vector<Shape> shapes() const;
     double cost_of(const Shape& shape) const;

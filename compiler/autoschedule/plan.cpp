@@ -98,7 +98,7 @@ private:
         if (stored.freedom != Freedom::Full || needs_the_host(id)) return false;
         if (!func.has_updates())
             return std::ranges::all_of(readers_[id], [&](const Reader& r) { return sites(r) <= most_inlined_sites; });
-        return problem_.is_ambitious && is_pointwise(func) && !stored.has_product() && readers_[id].size() == 1 &&
+        return problem_.is_ambitious && is_pointwise(func) && !has_product(stored.sweeps) && readers_[id].size() == 1 &&
                sites(readers_[id][0]) == 1;
     }
 
@@ -218,7 +218,8 @@ Shape chosen_shape(const Group& group, const Problem& problem) {
 }
 
 void explain_members(const Group& group, const Shape& shape, const Problem& problem, Plan& plan) {
-    constexpr const char* wordings[] = {"in each tile of", "in each row of", "slides down the rows of"};
+    constexpr const char* wordings[] = {"in each tile of", "in each row of", "slides down the rows of",
+                                        "in each thread of"};
     for (const Member& member : group.members()) {
         std::string& reason = plan.reasons[member.func];
         const double repeated = 100 * (group.redundancy(member, shape) - 1);

@@ -3,8 +3,6 @@
 
 #include "autoschedule/groups.hpp"
 
-#include <algorithm>
-
 namespace hlsc::autoschedule {
 
 struct Stored {
@@ -14,9 +12,6 @@ struct Stored {
     const Group* host = nullptr; ///< of a member
     std::deque<Group> groups;    ///< of a root, one for each definition
 
-    bool has_product() const {
-        return std::ranges::any_of(sweeps, [](const Sweep& sweep) { return sweep.product.has_value(); });
-    }
     bool has_our_loops() const { return freedom >= Freedom::Loops; }
     bool is_moved_to_root() const {
         return host == nullptr && freedom >= Freedom::Placement && freedom != Freedom::Loops;

@@ -70,9 +70,23 @@ bool shares_work(const Problem& problem, FuncId id, const Definition& definition
     return shares;
 }
 
+/// Whether a tile's reads make a box no larger than they are, of a func that can be stored.
+bool has_fixed_panels(const Problem& problem, Expr call) {
+    bool is_fixed = !problem.algorithm.bounds.unbounded_at.contains(Callee::of(call).func);
+    visit(call->args, [&](Expr e) {
+        const bool is_sum =
+            e->op == Op::Add || e->op == Op::Sub ||
+            (e->op == Op::Sum && std::ranges::all_of(e->coefficients, [](int64_t c) { return std::abs(c) == 1; }));
+        return is_fixed &= e->args.empty()
+                               ? !e->reads
+                               : is_sum || (e->op == Op::Cast && e->type.bytes() >= 4 && !e->type.is_float());
+    });
+    return is_fixed;
+}
+
 std::optional<Product> product_in(const Problem& problem, const Sweep& sweep) {
     const Func& func = problem.func(sweep.subject.func);
-    if (!problem.is_ambitious || problem.on_gpu() || !is_pointwise(func) || func.types.size() > 1 || sweep.channels ||
+    if (!problem.is_ambitious || !is_pointwise(func) || func.types.size() > 1 || sweep.channels ||
         sweep.pure.size() < 2 || sweep.steps() < least_product_steps || sweep.pure[0].usual < turned_side)
         return std::nullopt;
     const Definition& update = func.definitions[sweep.subject.definition()];
@@ -88,7 +102,10 @@ std::optional<Product> product_in(const Problem& problem, const Sweep& sweep) {
             const auto d = static_cast<size_t>(std::ranges::find(row->args, along) - row->args.begin());
             const bool packs = source != Callee::of(column).func && d < row->args.size() &&
                                !problem.algorithm.bounds.unbounded_at.contains(source);
-            return Product{row, i, packs ? std::optional(source) : std::nullopt, d};
+            if (problem.on_gpu() && (!packs || !has_fixed_panels(problem, row) || !has_fixed_panels(problem, column) ||
+                                     sweep.over[0].usual < turned_side))
+                return std::nullopt;
+            return Product{row, column, i, packs ? std::optional(source) : std::nullopt, d};
         }
     }
     return std::nullopt;
@@ -98,6 +115,10 @@ std::optional<Product> product_in(const Problem& problem, const Sweep& sweep) {
 
 bool is_pointwise(const Func& func) {
     return std::ranges::all_of(func.definitions, [&](const Definition& d) { return d.coordinates == func.variables; });
+}
+
+bool has_product(std::span<const Sweep> sweeps) {
+    return std::ranges::any_of(sweeps, [](const Sweep& sweep) { return sweep.product.has_value(); });
 }
 
 Sweep::Sweep(const Problem& problem, FuncId id, size_t number)
@@ -236,7 +257,11 @@ void Sweep::load_func(FuncId func) {
         if (pattern == Pattern::Reduced && reads_.at(func).size() == 1)
             reduced_rows[func] = static_cast<size_t>(std::ranges::find(call->args, like(call[0], pure[0].variable)) -
                                                      call->args.begin());
-        if (pattern == Pattern::Turned && problem_->is_ambitious) turned = loop_along_rows(call);
+        if (pattern == Pattern::Turned && problem_->is_ambitious) {
+            turned = loop_along_rows(call);
+            read_by_columns.insert(func);
+        }
+        if (pattern != Pattern::Uniform) loads[func] += times;
     }
     reads_.erase(func);
 }

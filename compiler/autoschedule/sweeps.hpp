@@ -20,7 +20,7 @@ struct SweepLoop {
 
 /// An update that multiplies a row by a column, as in a matrix product or a layer of a network.
 struct Product {
-    Expr row;
+    Expr row, column;
     size_t across;              ///< the pure loop that the row does not depend on
     std::optional<FuncId> rows; ///< the func that the rows come from, if they can be packed
     size_t along = 0;           ///< and its dimension that they lie along
@@ -48,6 +48,8 @@ public:
     /// Funcs whose rows it reduces, a row to a lane. It reads them from turned copies, by the dimension that lanes
     /// follow.
     std::map<FuncId, size_t> reduced_rows;
+    std::map<FuncId, double> loads; ///< for each point, those that differ between lanes
+    std::set<FuncId> read_by_columns;
     int64_t period = 1; ///< of the blocks that its reads go by, along the first pure loop
     bool is_scalar = false;
     bool has_loop = false; ///< around the arithmetic of each point
@@ -92,5 +94,6 @@ private:
 
 /// Whether each update loops over all the func's variables, so that every point is a reduction of its own.
 bool is_pointwise(const Func& func);
+bool has_product(std::span<const Sweep> sweeps);
 
 } // namespace hlsc::autoschedule

@@ -24,6 +24,8 @@ has work/cpu/cpu.md 'geometric mean of 2' 'given a pool' '^\| `hist` .* bytes ' 
 "$python" -c 'import sys, xml.dom.minidom as dom; dom.parse(sys.argv[1])' work/cpu/speed-cpu.svg
 "${race[@]}" blur --scale >said
 has said '^\| `blur` .* 320x384 '
+"${race[@]}" blur block_dct --schedulers --quick --budget 1 >said
+has said '^\| `blur` ' 'unseen programs: .* geometric mean of 1' 'Tuned over automatic: .* geometric mean of 2'
 
 echo 'algorithm hist(src: u8[x, y, c: 3]) -> (dst: u8[x, y, c: 3]) { func dst(x, y, c) = src(x, y, c); }' >hist.hls
 refuses 'hist: error: the outputs differ by more than 1 ' "${race[@]}" hist --check --examples .
@@ -44,10 +46,10 @@ from benchmarks.publish import Page
 
 document = Path("docs/performance.md")
 headings = [line for line in document.read_text().splitlines() if line.startswith("## ")]
-for name in "cpu", "cpu-avx2", "cuda", "scale", "compile-times", "calls":
+for name in "cpu", "cpu-avx2", "cpu-auto", "schedulers", "traffic", "cuda", "scale", "compile-times", "calls":
     for text in "stale words", f"fresh {name}":
         Page(name, text, None).publish(document)
 lines = document.read_text().splitlines()
-assert sum(line.startswith("fresh ") for line in lines) == 6 and "stale words" not in lines
+assert sum(line.startswith("fresh ") for line in lines) == 9 and "stale words" not in lines
 assert [line for line in lines if line.startswith("## ")] == headings
 PYTHON

@@ -43,7 +43,7 @@ TEST_CASE("the first pass of a separable filter slides, with little repeated and
 TEST_CASE("on a GPU it is in the blocks of one kernel") {
     const std::string printed = printed_for(separable, cuda);
     CHECK(lines_with(printed, {"rows.compute_at(dst, x)"}) == 1);
-    CHECK(lines_with(printed, {"gpu_tile"}) == 1);
+    CHECK(lines_with(printed, {"gpu_"}) == 1);
 }
 
 TEST_CASE("a long chain of stencils is cut into a few groups") {
@@ -64,6 +64,17 @@ TEST_CASE("a product keeps its sums in registers, and packs its rows") {
     })");
     CHECK(lines_with(printed, {"dst.stage(", "register"}) == 1);
     CHECK(lines_with(printed, {"q.stage(", "heap"}) == 1);
+}
+
+TEST_CASE("on a GPU, products, stencils and transpositions read through shared memory") {
+    const auto staged = [](const std::string& body) {
+        const std::string heading = "algorithm a(p: f32[x, y], q: f32[x, y]) -> (dst: f32[x, y]) { func dst(x, y) = ";
+        return lines_with(printed_for(heading + body + "; }", cuda), {".stage(", "shared"});
+    };
+    CHECK(staged("sum(p(k, y) * q(x, k) over k in p.x)") == 2);
+    CHECK(staged("sum([sum([p(x + i, y + j) for i in 0..3]) for j in 0..3]) + q(x, y)") == 1);
+    CHECK(staged("p(y, x) + q(x, y)") == 1);
+    CHECK(staged("p(x, y) + q(x, y)") == 0);
 }
 
 TEST_CASE("rows that lie across their buffer are turned as they are packed") {

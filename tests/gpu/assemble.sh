@@ -40,7 +40,7 @@ export -f contestant
 export source_dir build_dir
 for job in benchmarks/jobs/[a-z]*.py; do
     job=$(basename "$job" .py)
-    sed -nE -e "s/^(approx +)?algorithm +(\w+).*/$job \2/p" \
+    sed -nE -e "s/^(approx +)?algorithm +(\w+).*/$job \2\n$job \2 auto/p" \
         -e "s/^schedule +(\w+) +for +cuda +as +(\w+).*/$job \1 \2/p" "$source_dir/examples/$job.hls"
 done | xargs -L 1 -P "$(nproc)" bash -euc 'contestant "$@"' contestant
 

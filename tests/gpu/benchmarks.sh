@@ -38,6 +38,9 @@ echo 'algorithm transpose(src: f32[x, y]) -> (dst: f32[x, y]) { func dst(x, y) =
 refuses 'hlsc has .* and NumPy has' "${transpose[@]}" --examples .
 refuses 'gives no timings' "${race[@]}" transpose
 
+# The automatic schedule keeps its stencils in shared memory, so it moves little more than the buffers hold.
+says '^\| `harris` +\| 256x192 +\| 0.776 +\| 1\.[0-9]+ +\| 1\.[0-4]' "${race[@]}" harris --traffic
+
 says 'warp_linear at .*agrees with hlsc and hlsc-textured$' "${race[@]}" warp resize --size 50x31 --check
 [ "$(grep -c 'NumPy agrees' said)" = 4 ] || fail "expected three warps and a resize, got: $(cat said)"
 # Rounding down is off by less than one level.

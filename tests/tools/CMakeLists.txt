@@ -12,7 +12,8 @@ endforeach()
 
 # Every .hls file in a folder named `errors` or `programs`, every example and every page is a test, named by its path.
 file(GLOB_RECURSE files CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/tests/*.hls)
-file(GLOB examples CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/examples/*.hls)
+file(GLOB examples CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/examples/*.hls
+     ${PROJECT_SOURCE_DIR}/benchmarks/unseen/*.hls)
 file(GLOB pages CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/README.md
      ${PROJECT_SOURCE_DIR}/docs/*.md)
 hlsc_require_cuda_toolkit(programs_ptxas has_toolkit)

@@ -1,13 +1,13 @@
 #!/usr/bin/env bash
 # assemble.sh HLSC FILE PTXAS: NVIDIA's assembler must accept the PTX of every schedule.
-# An example's own schedules may not spill.
+# Only the tests' own programs may spill.
 source "$(dirname "$0")/common.sh"
 file=$2 ptxas=$3
 read_flags "$file"
 
 while read -ra options; do
     strict=()
-    [[ $file != examples/* || ${options[-1]} == auto ]] || strict=(--warn-on-spills --warning-as-error)
+    [[ $file == tests/* ]] || strict=(--warn-on-spills --warning-as-error)
     "$hlsc" "$file" "${options[@]}" "${flags[@]}" -emit ptx -o "$scratch"
     ptx=$scratch/$(basename "$file" .hls).ptx
     [[ -s $ptx ]] || continue # everything runs on the host
