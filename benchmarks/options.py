@@ -74,7 +74,7 @@ def parse() -> argparse.Namespace:
     usual = {name: next(iter(jobs.load(name).values())) for name in options.jobs or known}
     if options.avx2 or options.mode in ("scale", "schedulers", "traffic") or (options.auto and not options.jobs):
         if others := [name for name in options.jobs if not usual[name].is_app]:
-            parser.error(f"--{'avx2' if options.avx2 else options.mode} is for Halide's apps, and {others[0]} races a library")
+            parser.error(f"{others[0]} races a library, and these options are for Halide's apps")
         usual = {name: job for name, job in usual.items() if job.is_app}
     for name, job in usual.items() if options.size else ():
         if job.fixed == "both" and options.mode != "traffic" and options.size != job.sizes[0]:

@@ -94,7 +94,8 @@ def run(entry: Entry, workshop: Workshop, options: argparse.Namespace) -> Standi
                 absent[side.removeprefix("halide-")] = "fails the check"
                 del course.calls[side]
         times = race.time_in_turn(Cpu(), course.calls, options.rounds)
-    return Standing(name, {side.removeprefix("halide-"): float(np.median(each)) for side, each in times.items()}, absent)
+    medians = {side.removeprefix("halide-"): float(np.median(each)) for side, each in times.items()}
+    return Standing(name, medians, absent)
 
 
 def tables(standings: list[Standing]) -> str:

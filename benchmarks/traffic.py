@@ -43,9 +43,10 @@ def run(entry: Entry, simulator: Gpu, workshop: Workshop, options: argparse.Name
 
 
 def tables(counts: list[Traffic]) -> str:
+    headings = "Buffers, MB", "Written, MB", "Automatic, MB"
     rows = [
         {"Job": f"`{name}`", "Size": spell(size)}
-        | {f"{side}, MB": markdown.figure(n / 1e6) for side, n in zip(("Buffers", "Written", "Automatic"), moved, strict=True)}
+        | {heading: markdown.figure(n / 1e6) for heading, n in zip(headings, moved, strict=True)}
         for name, size, *moved in counts
     ]
     ratios = [(count.name, count.automatic / count.written) for count in counts]
