@@ -114,9 +114,17 @@ int64_t Prover::bound_by_cases(Expr base) {
     std::vector<Term> terms = terms_of(base);
     std::erase_if(terms, [](const Term& term) { return !can_be_opened(term); });
     if (terms.empty()) return INT64_MAX;
-    // Splitting into cases first lets each case pick the operand that cancels it.
+    // Splitting into cases first lets each case pick the operand that cancels it, unless one cancels it whole.
+    const auto cancels_whole = [&](const Term& split) {
+        const auto has_it = [&](Expr operand) {
+            return operand->op == Op::Sum && std::ranges::count(operand->args, split.atom) > 0;
+        };
+        return split.atom->op == Op::Select && std::ranges::any_of(terms, [&](const Term& other) {
+                   return other.atom->op != Op::Select && std::ranges::any_of(other.atom->args, has_it);
+               });
+    };
     const Term term = *std::ranges::max_element(
-        terms, {}, [](const Term& t) { return std::pair(needs_every_case(t), t.atom->depth); });
+        terms, {}, [&](const Term& t) { return std::pair(needs_every_case(t) && !cancels_whole(t), t.atom->depth); });
     const auto [atom, coefficient] = term;
     Graph& graph = *base->graph;
 

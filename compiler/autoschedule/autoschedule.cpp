@@ -31,10 +31,12 @@ CompletedSchedule complete_schedule(const Program& program, const Extended& algo
     (target.device == Device::Cuda ? write_for_gpu : write_for_cpu)(plan, problem, script);
 
     CompletedSchedule completed{script.take(), std::move(plan.reasons)};
-    graph.forget_since(nodes);
+    std::vector<std::tuple<Expr*, Type, int64_t>> sizes_to_remake;
     for (Directive& directive : completed.schedule.directives)
         for (Expr& value : directive.values)
-            if (value->id > nodes) value = graph.integer(value->type, value->payload);
+            if (value->id > nodes) sizes_to_remake.emplace_back(&value, value->type, value->payload);
+    graph.forget_since(nodes);
+    for (const auto& [value, type, payload] : sizes_to_remake) *value = graph.integer(type, payload);
     return completed;
 }
 

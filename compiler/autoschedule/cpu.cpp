@@ -176,10 +176,9 @@ void write_for_cpu(Plan& plan, const Problem& problem, Script& script) {
                 plan.add_reason(stored.func, "a tile of its sums stays in registers");
             } else if (stored.host != nullptr || stored.groups[k].is_small()) {
                 writer.write_serial();
-            } else if (sweep.pure.empty()) {
-                if (write_partial_results(sweep, problem, script))
-                    plan.add_reason(stored.func, "tasks share its steps");
-            } else {
+            } else if (sweep.is_narrow() && write_partial_results(sweep, problem, script)) {
+                plan.add_reason(stored.func, "tasks share its steps");
+            } else if (!sweep.pure.empty()) {
                 const Group& group = stored.groups[k];
                 const Shape shape = chosen_shape(group, problem);
                 writer.write_tiled(shape, group);

@@ -8,7 +8,6 @@
 namespace hlsc::autoschedule {
 namespace {
 
-constexpr double least_shared_steps = 4096;
 /// In instructions for one point. Copies of more would compete for registers.
 constexpr double largest_unrolled = 128;
 
@@ -34,9 +33,11 @@ public:
                 script_.add(sweep.subject, Host);
             else if (sweep.product)
                 write_product(sweep, *sweep.product);
+            else if (can_share_steps(sweep))
+                write_atomic(sweep);
             else if (!sweep.pure.empty())
                 write_tiles(stored.groups[k]);
-            else if (!write_atomic(sweep))
+            else
                 script_.add(sweep.subject, GpuSingleThread);
         }
     }
@@ -133,18 +134,25 @@ private:
         if (!loops.empty()) script_.add(subject, GpuBlocks, loops);
     }
 
+    bool can_share_steps(const Sweep& sweep) const {
+        if (!problem_.is_ambitious || !sweep.is_narrow()) return false;
+        const Func& func = problem_.func(sweep.subject.func);
+        const Reduction reduction =
+            reduction_in(func, sweep.subject.func, func.definitions[sweep.subject.definition()]);
+        return reduction.commutes && !reduction.key;
+    }
+
     /// Threads take the steps of a histogram or a total, in any order.
-    bool write_atomic(const Sweep& sweep) {
+    void write_atomic(const Sweep& sweep) {
         const FuncRef update = sweep.subject;
-        const Func& func = problem_.func(update.func);
-        if (!problem_.is_ambitious || sweep.steps() < least_shared_steps || sweep.channels) return false;
-        const Reduction reduction = reduction_in(func, update.func, func.definitions[update.definition()]);
-        if (!reduction.commutes || reduction.key) return false;
-        const std::string& x = sweep.over[0].name;
+        Names rest = plain_order(sweep);
+        const std::string x = std::ranges::find_if(sweep.over, [&](const SweepLoop& loop) {
+                                  return loop.usual > short_loop || &loop == &sweep.over.back();
+                              })->name;
+        rest.erase(rest.begin(), std::ranges::find(rest, x) + 1);
         script_.add(update, Atomic);
-        script_.add(update, GpuTile, {x, script_.fresh(update.func, x + "i")}, {256});
-        write_blocks(update, {}, names_of(std::span(sweep.over).subspan(1)));
-        return true;
+        script_.add(update, GpuTile, {x, script_.fresh(update.func, x + "i")}, {most_threads});
+        write_blocks(update, {}, rest);
     }
 
     Plan& plan_;

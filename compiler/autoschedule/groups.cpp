@@ -1,5 +1,6 @@
 #include "autoschedule/groups.hpp"
 
+#include "arith/algebra.hpp"
 #include "arith/prover.hpp"
 
 #include <algorithm>
@@ -43,13 +44,16 @@ Group::Group(const Problem& problem, Sweep& root, bool is_open) : problem_(&prob
         const int64_t first = problem.sizes.value(problem.algorithm.bounds.boxes[id].dims[d].min).value_or(0) +
                               extent / (4 * longest_probe) * 2 * longest_probe;
         const bool is_whole = root.channels && root.channels->dimension == d;
-        point.dims.push_back({graph.index(first), graph.index(first + (is_whole ? extent - 1 : 0))});
+        // Shared memory must hold any tile.
+        const Expr start = problem.on_gpu() && !is_whole ? graph.variable("tile", types::index, {-(1 << 29), 1 << 29})
+                                                         : graph.index(first);
+        point.dims.push_back({start, start + (is_whole ? extent - 1 : 0)});
     }
     probes_.push_back({1, {{id, point}}});
     for (const SweepLoop& loop : root.pure) {
         Box line = point;
         const int64_t span = std::min(loop.usual, longest_probe);
-        line.dims[loop.dimension].max = graph.index(point.dims[loop.dimension].min->payload + span - 1);
+        line.dims[loop.dimension].max = point.dims[loop.dimension].min + (span - 1);
         probes_.push_back({span, {{id, line}}});
     }
     follow(id);
@@ -126,7 +130,9 @@ Level Group::level_of(const Member& member) const {
     if (!loop || readers_.at(member.func).at_tile || has_product(member.sweeps)) return Level::Tile;
     const std::vector<double>& growth = member.growth[*loop];
     const auto moves = [](double step) { return step > 0; };
-    if (std::ranges::count_if(growth, moves) != 1 || moves(growth[0])) return Level::Tile;
+    if (std::ranges::count_if(growth, moves) != 1 || member.sweeps[0].pure.empty() ||
+        moves(growth[member.sweeps[0].pure.at(0).dimension]))
+        return Level::Tile;
     const auto d = static_cast<size_t>(std::ranges::find_if(growth, moves) - growth.begin());
     return member.least[d] > growth[d] ? Level::Window : Level::Row;
 }

@@ -84,10 +84,8 @@ private:
     }
 
     bool must_be_inlined(FuncId id, Freedom freedom) const {
-        const Func& func = problem_.func(id);
-        const bool has_no_storage = func.path.find('#') != std::string::npos || // a name that no schedule can spell
-                                    problem_.algorithm.bounds.unbounded_at.contains(id);
-        return freedom == Freedom::Inlined || (freedom == Freedom::Full && !func.has_updates() && has_no_storage);
+        return freedom == Freedom::Inlined ||
+               (freedom == Freedom::Full && !problem_.func(id).has_updates() && !problem_.can_be_stored(id));
     }
 
     /// A reduction runs in place if it has one use, which the compiler then finds for itself.
@@ -99,7 +97,7 @@ private:
         if (!func.has_updates())
             return std::ranges::all_of(readers_[id], [&](const Reader& r) { return sites(r) <= most_inlined_sites; });
         return problem_.is_ambitious && is_pointwise(func) && !has_product(stored.sweeps) && readers_[id].size() == 1 &&
-               sites(readers_[id][0]) == 1;
+               sites(readers_[id][0]) == 1 && !readers_[id][0].sweep->pure.empty();
     }
 
     void place(FuncId id) {
@@ -107,6 +105,10 @@ private:
         if (must_be_inlined(id, stored.freedom)) return inline_func(id, expansions_of(id));
         for (size_t k = 0; k < problem_.func(id).definitions.size(); ++k) stored.sweeps.emplace_back(problem_, id, k);
         if (stored.freedom != Freedom::Full) return add_root(std::move(stored));
+        if (std::ranges::any_of(stored.sweeps, &Sweep::is_narrow) && problem_.can_be_stored(id)) {
+            plan_.reasons[id] = "stored whole: it has few points and many steps";
+            return add_root(std::move(stored));
+        }
 
         double computing = 0;
         for (const Sweep& sweep : stored.sweeps) computing += sweep.points() * sweep.whole_cost();

@@ -20,6 +20,10 @@ struct Problem {
 
     const Func& func(FuncId id) const { return algorithm.pipeline.funcs[id]; }
     Graph& graph() const { return *algorithm.pipeline.graph; }
+    /// It has a box, and a name that a schedule can spell.
+    bool can_be_stored(FuncId id) const {
+        return func(id).path.find('#') == std::string::npos && !algorithm.bounds.unbounded_at.contains(id);
+    }
     bool on_gpu() const { return target.device == Device::Cuda; }
 };
 

@@ -62,21 +62,25 @@ bool write_partial_results(const Sweep& sweep, const Problem& problem, Script& s
     using enum DirectiveKind;
     const FuncRef update = sweep.subject;
     const Func& func = problem.func(update.func);
-    if (!problem.is_ambitious || sweep.over.empty() || sweep.channels) return false;
+    if (!problem.is_ambitious) return false;
     const Definition& definition = func.definitions[update.definition()];
     const Reduction reduction = reduction_in(func, update.func, definition);
-    const SweepLoop& outer = sweep.over.back();
+    // Only steps that commute can be shared along an inner loop.
+    const auto is_long = [](const SweepLoop& loop) { return loop.usual >= usual_parts; };
+    const auto last_long = std::find_if(sweep.over.rbegin(), sweep.over.rend(), is_long);
+    if (last_long == sweep.over.rend() || (last_long != sweep.over.rbegin() && !reduction.commutes)) return false;
+    const SweepLoop& outer = *last_long;
     const bool is_worth_copies = sweep.steps() > 8 * usual_parts * problem.sizes.points(update.func);
-    if (!reduction.associates || !is_worth_copies || outer.usual < usual_parts) return false;
+    if (!reduction.associates || !is_worth_copies) return false;
 
     const std::string part = script.fresh(update.func, "part"), number = script.fresh(update.func, "number");
     script.add(update, Split, {outer.name, part, outer.name}, {outer.usual / usual_parts});
     const FuncId partial = script.rfactor(update, part, number);
     script.add({partial}, ComputeRoot);
     script.add({partial, 0}, Parallel, {number});
-    if (reduction.commutes && !reduction.key && func.rank() == 0) {
+    if (reduction.commutes && !reduction.key && is_pointwise(func)) {
         script.add({partial, 0}, Atomic);
-        script.add({partial, 0}, Vectorize, {sweep.over[0].name}, {problem.target.lanes(types::f32)});
+        script.add({partial, 0}, Vectorize, {sweep.over[0].name}, {problem.target.lanes(func.types[0])});
     }
     return true;
 }

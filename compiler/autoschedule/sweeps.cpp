@@ -13,7 +13,7 @@ namespace {
 constexpr size_t most_sites = 256;
 /// Past this, a strided read costs what a gather does.
 constexpr int64_t widest_stride = 16;
-constexpr double slow_operation = 10, extern_call = 400, least_product_steps = 16;
+constexpr double slow_operation = 10, extern_call = 400, least_product_steps = 16, least_shared_steps = 4096;
 /// A product's tile of sums shares each load, and the processor overlaps it with the arithmetic.
 constexpr double shared_load = 0.1;
 
@@ -72,7 +72,7 @@ bool shares_work(const Problem& problem, FuncId id, const Definition& definition
 
 /// Whether a tile's reads make a box no larger than they are, of a func that can be stored.
 bool has_fixed_panels(const Problem& problem, Expr call) {
-    bool is_fixed = !problem.algorithm.bounds.unbounded_at.contains(Callee::of(call).func);
+    bool is_fixed = problem.can_be_stored(Callee::of(call).func);
     visit(call->args, [&](Expr e) {
         const bool is_sum =
             e->op == Op::Add || e->op == Op::Sub ||
@@ -100,8 +100,8 @@ std::optional<Product> product_in(const Problem& problem, const Sweep& sweep) {
                 continue;
             const FuncId source = Callee::of(row).func;
             const auto d = static_cast<size_t>(std::ranges::find(row->args, along) - row->args.begin());
-            const bool packs = source != Callee::of(column).func && d < row->args.size() &&
-                               !problem.algorithm.bounds.unbounded_at.contains(source);
+            const bool packs =
+                source != Callee::of(column).func && d < row->args.size() && problem.can_be_stored(source);
             if (problem.on_gpu() && (!packs || !has_fixed_panels(problem, row) || !has_fixed_panels(problem, column) ||
                                      sweep.over[0].usual < turned_side))
                 return std::nullopt;
@@ -143,6 +143,7 @@ Sweep::Sweep(const Problem& problem, FuncId id, size_t number)
             pure.push_back({loop.name, problem.sizes.extents(id)[d], d, variable});
         bindings[loop.variable] = like(loop.variable, variable);
     }
+    std::ranges::stable_partition(pure, [](const SweepLoop& loop) { return loop.usual > 1; });
     is_scalar = !problem.on_gpu() && (pure.empty() || (number > 0 && pure[0].dimension > row_dimension(id)));
     gathers = std::ranges::any_of(definition.coordinates, [](Expr e) { return e->reads; });
     product = product_in(problem, *this);
@@ -203,6 +204,8 @@ void Sweep::add_definition(FuncId func, const Definition& definition, ExprMap bi
     std::vector<Expr> roots = definition.expressions();
     add(roots, times);
 }
+
+bool Sweep::is_narrow() const { return points() <= short_loop && steps() >= least_shared_steps; }
 
 std::vector<FuncId> Sweep::undecided() const {
     std::vector<FuncId> funcs;
@@ -305,7 +308,7 @@ size_t Sweep::row_dimension(FuncId func) const {
 
 std::optional<size_t> Sweep::loop_along_rows(Expr call) const {
     for (size_t i = 1; i < pure.size(); ++i)
-        if (depends_on(call[0], pure[i].variable) && !call[0]->reads) return i;
+        if (pure[i].usual > 1 && depends_on(call[0], pure[i].variable) && !call[0]->reads) return i;
     return std::nullopt;
 }
 
@@ -326,7 +329,7 @@ int64_t Sweep::period_in(const Reads& reads) const {
 /// Whether each lane steps along a row of its own, in a way that a copy of a fixed size can serve.
 bool Sweep::reduces_rows_of(Expr call, size_t moving) const {
     const Func& func = problem_->func(subject.func);
-    if (over.empty() || over[0].usual < 2 * turned_side || channels || product || is_scalar ||
+    if (over.empty() || is_narrow() || over[0].usual < 2 * turned_side || channels || product || is_scalar ||
         !problem_->is_ambitious || !is_pointwise(func))
         return false;
     const Expr step = step_of(func.definitions[subject.definition()].over[0]);

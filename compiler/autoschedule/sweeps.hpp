@@ -60,6 +60,8 @@ public:
     /// How many points it has in a usual call.
     double points() const;
     double steps() const;
+    /// Whether it has many steps, and too few points to share out in their place.
+    bool is_narrow() const;
     std::vector<FuncId> undecided() const;
     /// The distinct points of a func that one of ours reads.
     Reads sites_of(FuncId func) const;

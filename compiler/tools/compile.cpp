@@ -10,6 +10,9 @@ namespace {
 /// The cost model does not know every limit. If the compiler refuses what it wants, it gets a plain schedule instead.
 void complete_and_lower(Algorithm& algorithm, const Target& target, Choices* choices, Diagnostics& diagnostics) {
     const std::shared_ptr<const Extended> written = algorithm.extended;
+    Graph& graph = *algorithm.pipeline().graph;
+    const size_t nodes = graph.size();
+    const Variables variables = *written->bounds.variables, plain_variables = *algorithm.bounds.variables;
     for (const Ambition ambition : {Ambition::Full, Ambition::Plain}) {
         Diagnostics trial = diagnostics;
         auto [schedule, reasons] = complete_schedule(algorithm.program, *written, target, ambition, choices, trial);
@@ -26,6 +29,10 @@ void complete_and_lower(Algorithm& algorithm, const Target& target, Choices* cho
             return;
         }
         algorithm.refusal = trial.all().back().message;
+        // The attempt leaves no trace, so that the printed schedule gives the same code.
+        *written->bounds.variables = variables;
+        *algorithm.bounds.variables = plain_variables;
+        graph.forget_since(nodes);
     }
 }
 

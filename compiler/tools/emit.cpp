@@ -95,7 +95,10 @@ std::string contents_of(Product product, const Compilation& compilation, const E
     case Product::Loops: return for_each_algorithm([](const Algorithm& a) { return to_string(*a.lowered); });
     case Product::Schedule:
         return for_each_algorithm([&](const Algorithm& a) {
-            return schedule_source(a.extended->pipeline, a.directives, compilation.target.device, a.reasons);
+            const std::string note =
+                a.refusal.empty() ? ""
+                                  : fmt::format("// This is a plain schedule, since in a better one {}.\n", a.refusal);
+            return note + schedule_source(a.extended->pipeline, a.directives, compilation.target.device, a.reasons);
         });
     case Product::Dependencies: return dependencies(compilation, request);
     }

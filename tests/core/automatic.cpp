@@ -117,6 +117,34 @@ TEST_CASE("a histogram is shared out, but an exact float sum keeps its order") {
     CHECK(lines_with(printed_for(total, cuda), {"atomic"}) == 0);
 }
 
+TEST_CASE("a reduction into a few points shares out its steps") {
+    for (const char* body : {"func dst(c) = maximum(src(x, y, c) over x in src.x, y in src.y);",
+                             "func all() = maximum(src(x, y, c) over x in src.x, y in src.y, c in src.c);"
+                             "func twice() = 2 * all(); func dst(c) = twice();"}) {
+        const std::string text = std::string("algorithm a(src: u8[x, y, c: 3]) -> (dst: u8[c: 3]) {") + body + "}";
+        CHECK(lines_with(printed_for(text), {"parallel(number).atomic().vectorize(x"}) == 1);
+        CHECK(lines_with(printed_for(text, cuda), {"atomic().gpu_tile(x"}) == 1);
+    }
+}
+
+TEST_CASE("lanes skip a dimension of one point") {
+    const std::string printed = printed_for(R"(algorithm a(src: f32[x, y]) -> (dst: f32[x: 1, y]) {
+        func dst(x, y) = src(x, y) * 2;
+    })");
+    CHECK(lines_with(printed, {"vectorize(y"}) == 1);
+}
+
+TEST_CASE("a product is tiled whatever bounds it, and whether or not its operands have names") {
+    const std::string heading = "algorithm a(p: f32[k, y], q: f32[x, k: p.k]) -> (dst: f32[x, y]) {";
+    const std::string nameless =
+        heading + "func dst(x, y) = sum(repeat_edge(p)(k, y) * repeat_edge(q)(x, k) over k in p.k); }";
+    const std::string two_regions = heading + R"(func pq(x, y) = sum(p(k, y) * q(x, k) over k in p.k);
+        func peak(y) = maximum(pq(x, y) over x in q.x);
+        func dst(x, y) = pq(x, y) - peak(y); })";
+    for (const std::string& text : {nameless, two_regions}) CHECK(lines_with(printed_for(text), {"register)"}) == 1);
+    CHECK(lines_with(printed_for(nameless, cuda), {"#"}) == 0);
+}
+
 TEST_CASE("a transposition goes in squares of vectors") {
     const std::string printed =
         printed_for("algorithm a(src: f32[x, y]) -> (dst: f32[x = src.y, y = src.x]) { func dst(x, y) = src(y, x); }");
