@@ -48,6 +48,8 @@ public:
 
     size_t size() const { return nodes_.size(); }
 
+    std::span<const Node* const> since(size_t size) const { return std::span(nodes_).subspan(size); }
+
     void truncate(size_t size) {
         nodes_.resize(size);
         for (const Slot slot : std::exchange(slots_, std::vector<Slot>(slots_.size())))
@@ -162,7 +164,16 @@ void Graph::assume(Expr e, Limits limits) { const_cast<Node*>(e.node())->limits 
 
 size_t Graph::size() const { return storage_->nodes.size(); }
 
-void Graph::forget_since(size_t size) { storage_->nodes.truncate(size); }
+void Graph::forget_since(size_t size) {
+    // A variable's number is in its hash, so the next one must get the first that is freed.
+    const std::span<const Node* const> forgotten = storage_->nodes.since(size);
+    if (const auto first = std::ranges::find(forgotten, Op::Var, &Node::op); first != forgotten.end()) {
+        const int64_t kept = (*first)->payload;
+        storage_->names.resize(static_cast<size_t>(kept));
+        std::erase_if(storage_->functions, [&](const auto& function) { return function.second >= kept; });
+    }
+    storage_->nodes.truncate(size);
+}
 
 std::optional<int64_t> as_integer(Expr e) {
     if (e->op != Op::Const || e->type.is_float()) return std::nullopt;
