@@ -22,7 +22,7 @@ CompletedSchedule complete_schedule(const Program& program, const Extended& algo
     Extended scratch = algorithm;
     scratch.bounds.variables = std::make_shared<Variables>(*algorithm.bounds.variables);
 
-    UsualSizes sizes(program, scratch);
+    UsualSizes sizes(program, scratch, choices);
     const Freedoms freedoms(program, scratch.pipeline, target.device);
     const Problem problem{scratch, target, sizes, freedoms, ambition == Ambition::Full, choices};
     freedoms.warn_of_idle_directives(diagnostics);

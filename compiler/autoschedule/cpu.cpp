@@ -17,6 +17,15 @@ public:
     /// Where the members of a root are placed.
     std::string task, row;
 
+    /// Takes this many steps along a dimension together, if it is a plain stencil.
+    bool jam(size_t dimension, int64_t steps) {
+        const bool is_plain = !sweep_.has_loop && !sweep_.channels && !turns() && !has_phases(0) &&
+                              sweep_.over.empty() && !sweep_.is_scalar;
+        for (size_t i = 1; i < sweep_.pure.size() && is_plain && steps > 1; ++i)
+            if (sweep_.pure[i].dimension == dimension && !has_phases(i)) jammed_ = {i, steps};
+        return jammed_.second > 1;
+    }
+
     void write_serial() {
         if (sweep_.pure.empty()) return;
         align();
@@ -106,9 +115,13 @@ private:
             steps.insert(steps.begin() + 1, split_outer(steps[0], fresh(steps[0] + "o"), 2 * turned_side));
         }
 
+        Names together;
+        if (const auto [i, count] = jammed_; count > 1)
+            unrolled.push_back(together.emplace_back(split_inner(sweep_.pure[i].name, fresh("row"), count)));
+
         const Names phase = has_phases(0) ? Names{unrolled[0]} : Names();
         const Names channels = sweep_.channels ? Names{sweep_.channels->name} : Names();
-        script_.reorder(sweep_.subject, joined({lanes, channels, phase, steps, middle, tasks}), order_);
+        script_.reorder(sweep_.subject, joined({lanes, together, channels, phase, steps, middle, tasks}), order_);
         if (sweep_.channels) add(Unroll, channels, {sweep_.channels->usual});
         for (const std::string& loop : unrolled) add(Unroll, {loop});
         for (const std::string& loop : lanes) add(Vectorize, {loop});
@@ -118,7 +131,8 @@ private:
 
     void stage_reduced_rows() {
         for (const auto& [func, dimension] : sweep_.reduced_rows)
-            script_.stage_along(func, dimension, sweep_.subject, fresh(sweep_.over[0].name + "o"), Memory::Stack);
+            script_.store_along(script_.stage(func, sweep_.subject, fresh(sweep_.over[0].name + "o"), Memory::Stack),
+                                func, dimension);
     }
 
     void run_in_parallel(const Names& loops) {
@@ -143,13 +157,16 @@ private:
         else if (sweep_.has_loop && step < cheap_step && problem_.is_ambitious)
             width = std::max(natural, 4 * floats);
         const std::string question = "lanes " + definition_name(func, sweep_.subject.definition());
-        width = std::array{width, 2 * width, width / 2}[ask(problem_.choices, question, width > 2 ? 3 : 2)];
+        width =
+            std::array{width, 2 * width,
+                       width / 2}[ask(problem_.choices, question, width > 2 ? 3 : 2, sweep_.points() * sweep_.cost)];
         return width == natural ? std::vector<int64_t>() : std::vector{width};
     }
 
     const Sweep& sweep_;
     const Problem& problem_;
     Script& script_;
+    std::pair<size_t, int64_t> jammed_{0, 1};
     Names order_; ///< as it stands, innermost first
 };
 
@@ -157,12 +174,20 @@ private:
 
 void write_for_cpu(Plan& plan, const Problem& problem, Script& script) {
     using enum DirectiveKind;
-    std::map<const Group*, std::pair<std::string, std::string>> levels;
+    struct Levels {
+        std::string task, row;
+        int64_t rows_at_once;
+    };
+    std::map<const Group*, Levels> levels;
+    std::map<FuncId, size_t> tables;
     for (const Stored& stored : plan.stored) {
+        if (const auto table = tables.find(stored.func); table != tables.end())
+            script.store_along(stored.func, stored.func, table->second);
+        for (const Sweep& sweep : stored.sweeps) tables.insert(sweep.tables.begin(), sweep.tables.end());
         if (stored.is_moved_to_root()) script.add({stored.func}, ComputeRoot);
         if (stored.host != nullptr) {
-            const Level level = std::ranges::find(stored.host->members(), stored.func, &Member::func)->level;
-            const auto& [task, row] = levels.at(stored.host);
+            const Level level = stored.member().level;
+            const auto& [task, row, rows_at_once] = levels.at(stored.host);
             if (level == Level::Window) script.place(stored.func, StoreAt, stored.host->root().subject, task);
             script.place(stored.func, ComputeAt, stored.host->root().subject,
                          level == Level::Tile || row.empty() ? task : row);
@@ -175,14 +200,18 @@ void write_for_cpu(Plan& plan, const Problem& problem, Script& script) {
                 write_product(sweep, stored.host == nullptr, problem, script);
                 plan.add_reason(stored.func, "a tile of its sums stays in registers");
             } else if (stored.host != nullptr || stored.groups[k].is_small()) {
+                if (stored.host != nullptr && stored.member().level != Level::Tile)
+                    writer.jam(stored.member().row_dimension, levels.at(stored.host).rows_at_once);
                 writer.write_serial();
             } else if (sweep.is_narrow() && write_partial_results(sweep, problem, script)) {
                 plan.add_reason(stored.func, "tasks share its steps");
             } else if (!sweep.pure.empty()) {
                 const Group& group = stored.groups[k];
                 const Shape shape = chosen_shape(group, problem);
+                const bool is_jammed =
+                    group.row() && writer.jam(sweep.pure[*group.row()].dimension, shape.rows_at_once);
                 writer.write_tiled(shape, group);
-                levels[&group] = {writer.task, writer.row};
+                levels[&group] = {writer.task, writer.row, is_jammed ? shape.rows_at_once : 1};
                 explain_members(group, shape, problem, plan);
             }
         }

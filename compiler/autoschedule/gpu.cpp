@@ -19,7 +19,7 @@ public:
     void write(const Stored& stored) {
         if (stored.is_moved_to_root()) script_.add({stored.func}, ComputeRoot);
         if (const Group* host = stored.host) {
-            const Level level = std::ranges::find(host->members(), stored.func, &Member::func)->level;
+            const Level level = stored.member().level;
             script_.place(stored.func, ComputeAt, host->root().subject,
                           level == Level::Point ? point_loops_.at(host) : host->root().pure[0].name);
         }

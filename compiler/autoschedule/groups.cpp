@@ -120,7 +120,7 @@ std::optional<Member> Group::candidate(FuncId func, std::span<Sweep> sweeps) con
 }
 
 /// A member follows the root's rows if just one of its dimensions moves with them, and not the one along its own rows.
-Level Group::level_of(const Member& member) const {
+Level Group::level_of(Member& member) const {
     if (problem_->on_gpu()) {
         const double points = product_of(member.least);
         const bool is_shared = root_->points() * points > problem_->sizes.points(member.func);
@@ -133,7 +133,7 @@ Level Group::level_of(const Member& member) const {
     if (std::ranges::count_if(growth, moves) != 1 || member.sweeps[0].pure.empty() ||
         moves(growth[member.sweeps[0].pure.at(0).dimension]))
         return Level::Tile;
-    const auto d = static_cast<size_t>(std::ranges::find_if(growth, moves) - growth.begin());
+    const size_t d = member.row_dimension = static_cast<size_t>(std::ranges::find_if(growth, moves) - growth.begin());
     return member.least[d] > growth[d] ? Level::Window : Level::Row;
 }
 

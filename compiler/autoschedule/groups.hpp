@@ -20,6 +20,7 @@ struct Shape {
     /// How many layers are inside each of its rows. With 0, so are all other dimensions. Otherwise their points are
     /// tasks.
     int64_t depth = 1;
+    int64_t rows_at_once = 1; ///< unrolled, so that they share their loads
 };
 
 enum class Level : uint8_t {
@@ -36,6 +37,7 @@ struct Member {
     int depth = 1;                           ///< how many members lie between it and the root, itself included
     std::vector<double> least;               ///< its extents for one point of the root
     std::vector<std::vector<double>> growth; ///< and for each of the root's pure loops, what one more point adds
+    size_t row_dimension = 0;                ///< the one that moves with the root's rows, if its level follows them
 };
 
 class Group {
@@ -49,6 +51,8 @@ public:
     std::optional<size_t> row() const;
     /// The first that is neither that nor the one along rows.
     std::optional<size_t> layer() const;
+    /// In a usual call.
+    double cost() const { return best().first; }
     /// Whether it is too little work to share out.
     bool is_small() const;
 
@@ -96,7 +100,7 @@ private:
     double tiles_of(std::span<const double> sides) const;
     std::vector<double> extents_of(const Member& member, std::span<const double> sides) const;
     double cost_over(const Sweep& sweep, std::span<const double> extents) const;
-    Level level_of(const Member& member) const;
+    Level level_of(Member& member) const;
 
     const Problem* problem_;
     Sweep* root_;

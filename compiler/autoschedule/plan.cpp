@@ -12,6 +12,8 @@
 namespace hlsc::autoschedule {
 namespace {
 
+/// With this many loads of one func for a point, two rows at once save more than their code costs.
+constexpr double least_jammed_loads = 20;
 /// Past this, inlining would cost more in code than any estimate could repay.
 constexpr size_t most_inlined_sites = 128;
 
@@ -137,10 +139,13 @@ private:
             costs.emplace_back(computing + extra * std::max(member->depth / 2.0, 1.0), Place::Member);
 
         std::ranges::sort(costs);
-        // An alternative that is far dearer is not worth a measurement.
-        const auto near =
-            std::ranges::count_if(costs, [&](const auto& entry) { return entry.first < 4 * costs[0].first; });
-        const Place place = costs[ask(problem_.choices, "place " + problem_.func(id).path, near)].second;
+        // An alternative that is far dearer is not worth a measurement. The root is, for what it may allow its
+        // producers.
+        std::vector<Place> near;
+        for (const auto& [cost, option] : costs)
+            if (near.empty() || cost < 4 * costs[0].first || option == Place::Root) near.push_back(option);
+        const Place place =
+            near[ask(problem_.choices, "place " + problem_.func(id).path, near.size(), 2 * costs[0].first)];
         plan_.reasons[id] = reason_for(id, place, costs, groups.size());
         if (place == Place::Inlined) return inline_func(id, expansions);
         if (place == Place::Root) return add_root(std::move(stored));
@@ -208,14 +213,26 @@ Plan make_plan(const Problem& problem) { return Planner(problem).run(); }
 
 Shape chosen_shape(const Group& group, const Problem& problem) {
     Shape shape = group.best_shape();
-    const FuncRef subject = group.root().subject;
-    const std::string name = definition_name(problem.func(subject.func), subject.definition());
-    if (const int64_t height = shape.height; height > 0 && !group.root().turned)
-        shape.height = std::array{height, height / 2, 2 * height,
-                                  4 * height}[ask(problem.choices, "height " + name, problem.on_gpu() ? 3 : 4)];
-    if (const int64_t width = shape.width; !problem.on_gpu() && !group.members().empty())
-        shape.width = std::array<int64_t, 3>{width, width == 0 ? 512 : 0,
-                                             width == 0 ? 256 : 2 * width}[ask(problem.choices, "width " + name, 3)];
+    const Sweep& root = group.root();
+    const std::string name = definition_name(problem.func(root.subject.func), root.subject.definition());
+    const auto vary = [&](const char* what, int64_t& value, std::initializer_list<int64_t> others) {
+        const size_t answer = ask(problem.choices, what + name, others.size() + 1, group.cost());
+        if (answer > 0) value = std::data(others)[answer - 1];
+    };
+    if (const int64_t height = shape.height; height > 0 && !root.turned) {
+        if (problem.on_gpu())
+            vary("height ", shape.height, {height / 2, 2 * height});
+        else
+            vary("height ", shape.height, {height / 2, 2 * height, 4 * height});
+    }
+    if (problem.on_gpu()) return shape;
+    if (const int64_t width = shape.width; !group.members().empty())
+        vary("width ", shape.width, {width == 0 ? 512 : 0, width == 0 ? 256 : 2 * width});
+    if (shape.height > 0 && !root.has_loop && !root.channels && !root.turned) {
+        const auto is_stencil = [](const auto& entry) { return entry.second >= least_jammed_loads; };
+        shape.rows_at_once = !root.gathers && root.period == 1 && std::ranges::any_of(root.loads, is_stencil) ? 2 : 1;
+        vary("rows ", shape.rows_at_once, {3 - shape.rows_at_once, 4});
+    }
     return shape;
 }
 

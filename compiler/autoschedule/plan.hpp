@@ -3,6 +3,8 @@
 
 #include "autoschedule/groups.hpp"
 
+#include <algorithm>
+
 namespace hlsc::autoschedule {
 
 struct Stored {
@@ -12,6 +14,7 @@ struct Stored {
     const Group* host = nullptr; ///< of a member
     std::deque<Group> groups;    ///< of a root, one for each definition
 
+    const Member& member() const { return *std::ranges::find(host->members(), func, &Member::func); }
     bool has_our_loops() const { return freedom >= Freedom::Loops; }
     bool is_moved_to_root() const {
         return host == nullptr && freedom >= Freedom::Placement && freedom != Freedom::Loops;

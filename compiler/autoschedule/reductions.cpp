@@ -54,7 +54,8 @@ void write_product(const Sweep& sweep, bool is_parallel, const Problem& problem,
         script.add(update, Parallel, {task});
     }
     script.stage(update.func, update, y, Memory::Register);
-    if (product.rows) script.stage_along(*product.rows, product.along, update, x, Memory::Heap);
+    if (product.rows)
+        script.store_along(script.stage(*product.rows, update, x, Memory::Heap), *product.rows, product.along);
 }
 
 /// Each task reduces some of the steps into a copy of the func, and the copies are then merged in order.

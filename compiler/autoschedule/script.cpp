@@ -44,10 +44,11 @@ FuncId Script::stage(FuncId source, FuncRef consumer, const std::string& loop, M
     return directive.result.func;
 }
 
-void Script::stage_along(FuncId source, size_t dimension, FuncRef consumer, const std::string& loop, Memory memory) {
-    const FuncId copy = stage(source, consumer, loop, memory);
-    const Names& names = pipeline_.funcs[source].dimensions;
-    if (dimension > 0) add({copy}, DirectiveKind::ReorderStorage, {names[dimension], names[0]});
+void Script::store_along(FuncId func, FuncId like, size_t dimension) {
+    if (dimension == 0) return;
+    const Names& names = pipeline_.funcs[like].dimensions;
+    const Names before(names.begin(), names.begin() + static_cast<ptrdiff_t>(dimension));
+    add({func}, DirectiveKind::ReorderStorage, joined({{names[dimension]}, before}));
 }
 
 FuncId Script::rfactor(FuncRef update, const std::string& loop, const std::string& variable) {

@@ -18,8 +18,8 @@ public:
     /// Unless that is the order already.
     void reorder(FuncRef subject, const Names& wanted, const Names& present);
     FuncId stage(FuncId source, FuncRef consumer, const std::string& loop, Memory memory);
-    /// The copy has this dimension innermost.
-    void stage_along(FuncId source, size_t dimension, FuncRef consumer, const std::string& loop, Memory memory);
+    /// Makes this dimension of `like` the innermost of `func`, which is that or a copy of it.
+    void store_along(FuncId func, FuncId like, size_t dimension);
     FuncId rfactor(FuncRef update, const std::string& loop, const std::string& variable);
 
     /// `name`, or as near as the func's variables and loops allow.

@@ -39,7 +39,8 @@ std::optional<int64_t> estimated_extent(const Program& program, const Parameter&
     return std::nullopt;
 }
 
-ExprMap usual_parameters(const Program& program) {
+ExprMap usual_parameters(const Program& program, Choices* choices) {
+    const bool follows_the_call = ask(choices, "sizes", 2) == 1;
     ExprMap values;
     Graph& graph = *program.pipeline.graph;
     for (const Parameter& parameter : program.pipeline.parameters)
@@ -57,6 +58,8 @@ ExprMap usual_parameters(const Program& program) {
                 if (min && end && *end > *min)
                     std::tie(first, extent) = std::pair(*min, *end + range->inclusive - *min);
             }
+            if (follows_the_call && choices->extents.contains(parameter.name))
+                extent = std::max<int64_t>(choices->extents.at(parameter.name)[d], 1);
             values[dimension.min] = graph.integer(types::i32, first);
             values[dimension.extent] = graph.integer(types::i32, extent);
             values[dimension.max] = graph.integer(types::i32, first + extent - 1);
@@ -66,8 +69,8 @@ ExprMap usual_parameters(const Program& program) {
 
 } // namespace
 
-UsualSizes::UsualSizes(const Program& program, const Extended& algorithm)
-    : algorithm_(algorithm), known_(usual_parameters(program)) {}
+UsualSizes::UsualSizes(const Program& program, const Extended& algorithm, Choices* choices)
+    : algorithm_(algorithm), known_(usual_parameters(program, choices)) {}
 
 int64_t UsualSizes::extent(const Interval& range) {
     const std::optional<int64_t> known = value(range.extent());

@@ -2,12 +2,13 @@
 #pragma once
 
 #include "schedule/new_funcs.hpp"
+#include "support/choices.hpp"
 
 namespace hlsc::autoschedule {
 
 class UsualSizes {
 public:
-    UsualSizes(const Program& program, const Extended& algorithm);
+    UsualSizes(const Program& program, const Extended& algorithm, Choices* choices);
 
     /// Of an integer that is known on entry.
     std::optional<int64_t> value(Expr e) { return as_integer(known_(e)); }

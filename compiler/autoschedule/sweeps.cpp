@@ -144,8 +144,9 @@ Sweep::Sweep(const Problem& problem, FuncId id, size_t number)
         bindings[loop.variable] = like(loop.variable, variable);
     }
     std::ranges::stable_partition(pure, [](const SweepLoop& loop) { return loop.usual > 1; });
-    is_scalar = !problem.on_gpu() && (pure.empty() || (number > 0 && pure[0].dimension > row_dimension(id)));
-    gathers = std::ranges::any_of(definition.coordinates, [](Expr e) { return e->reads; });
+    const bool scatters = std::ranges::any_of(definition.coordinates, [](Expr e) { return e->reads; });
+    is_scalar =
+        !problem.on_gpu() && (pure.empty() || scatters || (number > 0 && pure[0].dimension > row_dimension(id)));
     product = product_in(problem, *this);
 
     Expansion own;
@@ -264,6 +265,7 @@ void Sweep::load_func(FuncId func) {
             turned = loop_along_rows(call);
             read_by_columns.insert(func);
         }
+        if (const auto dimension = period > 1 ? table_dimension(call, period) : std::nullopt) tables[func] = *dimension;
         if (pattern != Pattern::Uniform) loads[func] += times;
     }
     reads_.erase(func);
@@ -284,10 +286,21 @@ double Sweep::cost_of(const Reads& reads) const {
         const Pattern pattern = pattern_of(call, block);
         double operations = (problem_->on_gpu() ? on_gpu : on_cpu)[static_cast<size_t>(pattern)];
         if (product && pattern != Pattern::Gathered) operations = shared_load;
+        if (pattern == Pattern::Dense) total += times * cost_of_edges(call);
         if (pattern == Pattern::Strided) operations *= std::max(stride_of(call) / 2, 1.0);
         total += times * (is_scalar ? 0.5 : operations == 0 ? 1 : operations * per_operation(call->type));
     }
     return total;
+}
+
+/// A clamped row starts and ends with a vector that is read a lane at a time, unless its elements can be gathered.
+double Sweep::cost_of_edges(Expr call) const {
+    if (problem_->on_gpu() || is_scalar || call->type.bytes() >= 4) return 0;
+    const auto is_loop = [&](const Term& t) {
+        return t.atom == pure[0].variable || !depends_on(t.atom, pure[0].variable);
+    };
+    if (std::ranges::all_of(terms_of(like(pure[0].variable, call[0])), is_loop)) return 0;
+    return std::min(2.0 * problem_->target.lanes(call->type) / static_cast<double>(pure[0].usual), 1.0);
 }
 
 double Sweep::stride_of(Expr call) const {
@@ -312,10 +325,32 @@ std::optional<size_t> Sweep::loop_along_rows(Expr call) const {
     return std::nullopt;
 }
 
+/// The short dimension that data picks along, if the lanes of one block would differ in no other.
+std::optional<size_t> Sweep::table_dimension(Expr call, int64_t block) const {
+    const FuncId callee = Callee::of(call).func;
+    const Expr x = pure[0].variable;
+    std::optional<size_t> picked;
+    bool has_cells = false;
+    for (size_t d = 0; d < call->args.size(); ++d) {
+        if (!depends_on(call[d], x)) continue;
+        if (base_of(like(x, call[d])) == x / block)
+            has_cells = true;
+        else if (!call[d]->reads || std::exchange(picked, d))
+            return std::nullopt;
+    }
+    const bool is_short = picked && problem_->sizes.extents(callee)[*picked] <= problem_->target.lanes(call->type);
+    return has_cells && is_short && problem_->freedoms.of(callee) == Freedom::Full && !problem_->func(callee).is_input()
+               ? picked
+               : std::nullopt;
+}
+
 /// A read at `x / 8 * 8 + k` or `x % 8` is one point or one run, for a vector that covers one block.
 int64_t Sweep::period_in(const Reads& reads) const {
     int64_t found = 1;
     if (problem_->on_gpu() || !problem_->is_ambitious || is_scalar) return found;
+    for (const auto& [call, times] : reads)
+        for (const int64_t block : {8, 16})
+            if (table_dimension(call, block)) found = std::max(found, block);
     for (const auto& [call, times] : reads)
         for (const Expr coordinate : call->args)
             for (const auto& [atom, coefficient] : terms_of(like(pure[0].variable, coordinate)))
@@ -345,7 +380,7 @@ Sweep::Pattern Sweep::pattern_of(Expr call, int64_t block) const {
     for (size_t d = 0; d < call->args.size() && !pure.empty(); ++d)
         if (depends_on(call[d], pure[0].variable)) moving.push_back(d);
     if (moving.empty()) return Pattern::Uniform;
-    if (moving.size() > 1) return Pattern::Gathered;
+    if (moving.size() > 1) return block > 1 && table_dimension(call, block) ? Pattern::Table : Pattern::Gathered;
 
     const auto is_block_number = [&](Expr e) { return block > 1 && e == pure[0].variable / block; };
     bool is_regular = true, is_unit = moving[0] == 0;

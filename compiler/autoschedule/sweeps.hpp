@@ -48,7 +48,8 @@ public:
     /// Funcs whose rows it reduces, a row to a lane. It reads them from turned copies, by the dimension that lanes
     /// follow.
     std::map<FuncId, size_t> reduced_rows;
-    std::map<FuncId, double> loads; ///< for each point, those that differ between lanes
+    std::map<FuncId, double> loads;  ///< for each point, those that differ between lanes
+    std::map<FuncId, size_t> tables; ///< the dimension to store innermost, so that each block looks up in one vector
     std::set<FuncId> read_by_columns;
     int64_t period = 1; ///< of the blocks that its reads go by, along the first pure loop
     bool is_scalar = false;
@@ -82,9 +83,11 @@ private:
                         Expansion& expansion) const;
     void absorb(const Expansion& expansion);
     double cost_of(const Reads& reads) const;
+    double cost_of_edges(Expr call) const;
     double per_operation(Type type) const;
     Pattern pattern_of(Expr call, int64_t block) const;
     bool reduces_rows_of(Expr call, size_t moving) const;
+    std::optional<size_t> table_dimension(Expr call, int64_t block) const;
     int64_t period_in(const Reads& reads) const;
     double stride_of(Expr call) const;
     size_t row_dimension(FuncId func) const;

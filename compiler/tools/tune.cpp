@@ -3,7 +3,6 @@
 
 #include "schedule/print.hpp"
 #include "tools/errors.hpp"
-#include "tools/random.hpp"
 #include "tools/verify/verify.hpp"
 #include "tools/workload.hpp"
 
@@ -23,8 +22,7 @@ constexpr double least_gain = 1.015, round_seconds = 0.004;
 volatile std::sig_atomic_t is_interrupted = 0;
 
 struct Contestant {
-    Contestant(const SourceFile& file, ElaborateOptions options, std::map<std::string, size_t> answers)
-        : choices{std::move(answers)} {
+    Contestant(const SourceFile& file, ElaborateOptions options, Choices given) : choices(std::move(given)) {
         options.choices = &choices;
         compilation = std::make_unique<Compilation>(file, options);
     }
@@ -57,8 +55,8 @@ std::string change_between(const std::string& before, const std::string& after) 
 class Tuner {
 public:
     Tuner(const SourceFile& file, const ElaborateOptions& options, std::vector<Given> given)
-        : file_(file), options_(options), first_(std::make_shared<Contestant>(file, options, Choices().answers)),
-          best_(first_), workload_(first_->algorithm(), std::move(given)) {}
+        : file_(file), options_(options), first_(std::make_shared<Contestant>(file, options, Choices())), best_(first_),
+          workload_(first_->algorithm(), std::move(given)) {}
 
     std::string run(double budget) {
         if (first_->choices.questions.empty())
@@ -92,24 +90,26 @@ private:
         std::fputs(fmt::format("[{:5.1f} s] {}\n", elapsed(), text).c_str(), stderr);
     }
 
-    /// Each change is tried before any is tried again. False if every neighbour of the best has been.
+    /// Each change is tried before any is tried again, those with most at stake first. False if every neighbour of the
+    /// best has been.
     bool try_a_neighbour() {
         std::vector<std::pair<std::string, size_t>> changes;
-        for (const auto& [question, count] : best_->choices.questions)
-            for (size_t answer = 0; answer < count; ++answer) {
+        for (const auto& [question, asked] : best_->choices.questions)
+            for (size_t answer = 0; answer < asked.answers; ++answer) {
                 const auto given = best_->choices.answers.find(question);
                 if (answer != (given == best_->choices.answers.end() ? 0 : given->second) &&
                     tried_at_[{question, answer}] < generation_)
                     changes.emplace_back(question, answer);
             }
         if (changes.empty()) return false;
-        std::ranges::rotate(changes, changes.begin() + random_.between(0, std::ssize(changes) - 1));
-        const auto change = *std::ranges::min_element(changes, {}, [&](const auto& c) { return tried_at_[c]; });
+        const auto change = *std::ranges::min_element(changes, {}, [&](const auto& c) {
+            return std::pair(tried_at_[c], -best_->choices.questions.at(c.first).stake);
+        });
         tried_at_[change] = generation_;
 
-        std::map<std::string, size_t> answers = best_->choices.answers;
-        answers[change.first] = change.second;
-        const auto rival = std::make_shared<Contestant>(file_, options_, std::move(answers));
+        Choices choices{best_->choices.answers, {}, extents()};
+        choices.answers[change.first] = change.second;
+        const auto rival = std::make_shared<Contestant>(file_, options_, std::move(choices));
         if (!rival->is_legal() || !seen_.insert(rival->source()).second) return true;
         const auto [speed, is_sure] = speed_of(*rival, *best_, 1);
         const bool wins = is_sure && speed >= least_gain;
@@ -120,6 +120,14 @@ private:
         best_ = rival;
         ++generation_;
         return true;
+    }
+
+    std::map<std::string, std::vector<int64_t>> extents() const {
+        std::map<std::string, std::vector<int64_t>> all;
+        for (size_t i = 0; i < workload_.arguments().size(); ++i)
+            for (const auto& range : workload_.arguments()[i].buffer.region)
+                all[first_->algorithm().pipeline().parameters[i].name].push_back(range.extent);
+        return all;
     }
 
     /// The median over rounds in which each runs in turn, and whether the rival lost few enough to finish.
@@ -167,7 +175,6 @@ private:
     Workload workload_;
     std::vector<uint8_t> expected_;
     int64_t calls_ = 1; ///< in a round
-    Random random_{1};
     std::set<std::string> seen_;
     int generation_ = 1; ///< one more for each new best
     std::map<std::pair<std::string, size_t>, int> tried_at_;

@@ -127,6 +127,34 @@ TEST_CASE("a reduction into a few points shares out its steps") {
     }
 }
 
+TEST_CASE("a wide stencil takes two rows at once, and a narrow one does not") {
+    const auto unrolls_rows = [](const std::string& window) {
+        const std::string text =
+            "algorithm a(src: f32[x, y]) -> (dst: f32[x, y]) { func dst(x, y) = sum([sum([src(x + i, y + j) for i in " +
+            window + "]) for j in " + window + "]); }";
+        return lines_with(printed_for(text), {"unroll(row)"}) == 1;
+    };
+    CHECK(unrolls_rows("0..5"));
+    CHECK_FALSE(unrolls_rows("0..2"));
+}
+
+TEST_CASE("clamped bytes that are read many times are stored first") {
+    const std::string printed = printed_for(R"(algorithm a(src: u8[x, y]) -> (dst: u32[x, y]) {
+        let edge = repeat_edge(src);
+        func dst(x, y) = sum(u32(edge(x, y + k)) over k in -24..=24);
+    })");
+    CHECK(lines_with(printed, {"edge.", "compute_"}) == 1);
+}
+
+TEST_CASE("a grid that data picks from keeps each cell's values together") {
+    const std::string printed = printed_for(R"(algorithm a(src: u8[x, y]) -> (dst: f32[x, y]) {
+        func grid(i, j, z) = exp(f32(i * j + z));
+        func dst(x, y) = grid(x / 8, y / 8, i32(src(x, y)) / 32);
+    })");
+    CHECK(lines_with(printed, {"grid.reorder_storage(z, i, j)"}) == 1);
+    CHECK(lines_with(printed, {"align(x, 8)", "vectorize(x, 8)"}) == 1);
+}
+
 TEST_CASE("lanes skip a dimension of one point") {
     const std::string printed = printed_for(R"(algorithm a(src: f32[x, y]) -> (dst: f32[x: 1, y]) {
         func dst(x, y) = src(x, y) * 2;
@@ -156,8 +184,9 @@ TEST_CASE("an answer to a question gives another schedule") {
     const auto loops = [&] { return to_string(*compile(separable, {.choices = &choices})->algorithms.at(0).lowered); };
     const std::string usual = loops();
     CHECK(choices.questions.size() >= 4);
-    for (const auto& [question, count] : std::map(choices.questions)) {
-        choices.answers = {{question, count - 1}};
+    choices.extents = {{"src", {38, 38}}, {"dst", {32, 32}}};
+    for (const auto& [question, asked] : std::map(choices.questions)) {
+        choices.answers = {{question, asked.answers - 1}};
         CHECK_MESSAGE(loops() != usual, question);
     }
 }
