@@ -157,9 +157,8 @@ private:
         else if (sweep_.has_loop && step < cheap_step && problem_.is_ambitious)
             width = std::max(natural, 4 * floats);
         const std::string question = "lanes " + definition_name(func, sweep_.subject.definition());
-        width =
-            std::array{width, 2 * width,
-                       width / 2}[ask(problem_.choices, question, width > 2 ? 3 : 2, sweep_.points() * sweep_.cost)];
+        const size_t answer = ask(problem_.choices, question, width > 2 ? 3 : 2, sweep_.points() * sweep_.cost);
+        width = std::array{width, 2 * width, width / 2}[answer];
         return width == natural ? std::vector<int64_t>() : std::vector{width};
     }
 

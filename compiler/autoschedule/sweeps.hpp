@@ -97,6 +97,11 @@ private:
     std::map<FuncId, Reads> reads_;
 };
 
+/// An index that stands for an `over` loop in a sweep's reads.
+Expr step_of(const OverLoop& loop);
+/// `value` as an index or an `i32`, whichever `variable` is.
+Expr like(Expr variable, Expr value);
+
 /// Whether each update loops over all the func's variables, so that every point is a reduction of its own.
 bool is_pointwise(const Func& func);
 bool has_product(std::span<const Sweep> sweeps);
