@@ -26,6 +26,8 @@ struct Choice {
     std::string reason;
 };
 
+int64_t shared_aligned(int64_t bytes) { return (bytes + shared_alignment - 1) / shared_alignment * shared_alignment; }
+
 std::string too_large_for(std::string_view place, int64_t room) {
     return fmt::format("it may be too large for {}, which takes up to {} bytes", place, room);
 }
@@ -36,10 +38,11 @@ public:
 
     /// What the schedule puts in shared memory has the first claim to it.
     void size(Block& block, bool only_shared) {
+        std::map<BufferId, Choice> tuples;
         for (Stmt& stmt : block) {
             if (auto* allocate = stmt.as<Allocate>();
                 allocate != nullptr && allocate->wants(Memory::Shared) == only_shared)
-                size(*allocate);
+                size(*allocate, block, tuples);
             if (const auto* free = stmt.as<Free>()) on_stack_.erase(free->buffer);
             if (auto* kernel = stmt.as<Kernel>()) kernel_ = kernel;
             for (Block* inner : blocks_in(stmt)) size(*inner, only_shared);
@@ -70,16 +73,37 @@ private:
         return bytes;
     }
 
-    void size(Allocate& allocate) {
+    /// What must fit for a whole tuple: all its elements in a block's memory, and each of them in a thread's.
+    int64_t bytes_of_tuple(const Allocate& allocate, const Block& block) const {
+        const Buffer& own = lowered_.buffers[allocate.buffer];
+        const Limits points = exactly(allocate.most_bytes / own.type.bytes());
+        int64_t total = 0;
+        for (const Stmt& stmt : block) {
+            const auto* other = stmt.as<Allocate>();
+            if (other == nullptr || lowered_.buffers[other->buffer].first != own.first) continue;
+            const int64_t bytes =
+                std::min((points * exactly(lowered_.buffers[other->buffer].type.bytes())).max, largest_fixed_bytes);
+            total = allocate.owner == Runner::Block ? shared_aligned(total) + bytes : std::max(total, bytes);
+        }
+        return total;
+    }
+
+    /// Device memory adds coordinates, which a tuple's elements share. So in a kernel, the first chooses for all.
+    void size(Allocate& allocate, const Block& block, std::map<BufferId, Choice>& tuples) {
         const int64_t bytes = allocate.most_bytes = fix_extents(allocate);
-        Choice choice = allocate.owner == Runner::Host    ? on_host(allocate, bytes)
-                        : allocate.owner == Runner::Block ? for_block(allocate, bytes)
-                                                          : for_thread(allocate, bytes);
+        const auto choose = [&](int64_t needed) {
+            return allocate.owner == Runner::Host    ? on_host(allocate, needed)
+                   : allocate.owner == Runner::Block ? for_block(allocate, needed)
+                                                     : for_thread(allocate, needed);
+        };
+        const bool is_ours = allocate.owner != Runner::Host && allocate.store_in == nullptr;
+        Choice choice = choose(is_ours ? bytes_of_tuple(allocate, block) : bytes);
+        if (is_ours) choice = tuples.try_emplace(lowered_.buffers[allocate.buffer].first, choice).first->second;
         allocate.memory = choice.memory;
         allocate.reason = std::move(choice.reason);
         if (allocate.memory != Memory::Shared) return;
         allocate.shared_offset = kernel_->shared_bytes;
-        kernel_->shared_bytes += (bytes + shared_alignment - 1) / shared_alignment * shared_alignment;
+        kernel_->shared_bytes += shared_aligned(bytes);
     }
 
     Choice on_host(const Allocate& allocate, int64_t bytes) {
