@@ -96,8 +96,8 @@ class Workshop:
         link(library, self.compile_ours(source, name, *options), self.hlsc.parent.parent / "lib/libhlsrt.a")
         return library
 
-    def automatic(self, source: Path, name: str) -> dict[str, Path]:
-        return {"hlsc": self.linked(source, name, "automatic", "-schedule", "auto")}
+    def automatic(self, source: Path, name: str) -> Path:
+        return self.linked(source, name, "automatic", "-schedule", "auto")
 
     @cached_property
     def halide_runtime(self) -> Path:

@@ -71,7 +71,7 @@ def run(entry: Entry, workshop: Workshop, options: argparse.Namespace) -> Standi
     arguments, absent = job.arguments(*size), dict[str, str]()
     sides = {
         WRITTEN: workshop.ours(source, name)["hlsc"],
-        AUTOMATIC: workshop.automatic(source, name)["hlsc"],
+        AUTOMATIC: workshop.automatic(source, name),
         TUNED: workshop.linked(tuned(entry, arguments, workshop, options.budget), name, "tuned"),
     }
     pipelines = [Pipeline(path, name, side) for side, path in sides.items()]

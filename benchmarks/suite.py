@@ -112,7 +112,8 @@ class Suite:
     def run(self, entry: Entry) -> Iterator[Result]:
         (source, name, job), options = entry, self.options
         exact = self.on_cpu and not options.quick and options.mode != "prebuilt" and not options.auto
-        built = self.workshop.automatic(source, name) if options.auto else self.workshop.ours(source, name, True, exact)
+        workshop = self.workshop
+        built = {"hlsc": workshop.automatic(source, name)} if options.auto else workshop.ours(source, name, True, exact)
         ours = [Pipeline(path, name, side) for side, path in built.items()]
         self.machine.prepare(ours[0])
         libraries = list(self.library_peers(name, job))

@@ -26,8 +26,8 @@ class Traffic(NamedTuple):
 def run(entry: Entry, simulator: Gpu, workshop: Workshop, options: argparse.Namespace) -> Traffic:
     source, name, job = entry
     size = options.size or SIZES[len(job.sizes[0])]
-    libraries = {"written": workshop.ours(source, name), "automatic": workshop.automatic(source, name)}
-    sides = [Pipeline(built["hlsc"], name, side) for side, built in libraries.items()]
+    libraries = {"written": workshop.ours(source, name)["hlsc"], "automatic": workshop.automatic(source, name)}
+    sides = [Pipeline(path, name, side) for side, path in libraries.items()]
     simulator.driver.hls_sim_count.restype = ctypes.c_uint64
 
     def moved() -> int:

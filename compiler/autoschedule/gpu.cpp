@@ -18,11 +18,9 @@ public:
 
     void write(const Stored& stored) {
         if (stored.is_moved_to_root()) script_.add({stored.func}, ComputeRoot);
-        if (const Group* host = stored.host) {
-            const Level level = stored.member().level;
+        if (const Group* host = stored.host)
             script_.place(stored.func, ComputeAt, host->root().subject,
-                          level == Level::Point ? point_loops_.at(host) : host->root().pure[0].name);
-        }
+                          stored.member().level == Level::Point ? point_loops_.at(host) : host->root().pure[0].name);
         for (size_t k = 0; k < stored.sweeps.size() && stored.has_our_loops(); ++k) {
             const Sweep& sweep = stored.sweeps[k];
             if (!problem_.algorithm.first_nest(stored.func, k).is_plain()) continue;
@@ -116,7 +114,7 @@ private:
 
         script_.add(update, Tile, {x, y, blocks[0], blocks[1], x, y}, {width, 64});
         script_.add(update, Tile, {x, y, tile[0], tile[1]}, {4, width / 16});
-        script_.add(update, Split, {k, steps[0], k}, {turned_side});
+        script_.add(update, Split, {k, steps[0], k}, {steps_in_block});
         script_.add(update, Reorder, joined({tile, {k, x, y}, steps, blocks, rest}));
         for (const std::string& loop : tile) script_.add(update, Unroll, {loop});
         script_.add(update, GpuThreads, {x, y});

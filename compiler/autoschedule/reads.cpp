@@ -84,19 +84,16 @@ std::optional<size_t> Sweep::table_dimension(Expr call, int64_t block) const {
 
 /// A read at `x / 8 * 8 + k` or `x % 8` is one point or one run, for a vector that covers one block.
 int64_t Sweep::period_in(const Reads& reads) const {
-    int64_t found = 1;
-    if (problem_->on_gpu() || !problem_->is_ambitious || is_scalar) return found;
-    for (const auto& [call, times] : reads)
-        for (const int64_t block : {8, 16})
-            if (table_dimension(call, block)) found = std::max(found, block);
-    for (const auto& [call, times] : reads)
-        for (const Expr coordinate : call->args)
-            for (const auto& [atom, coefficient] : terms_of(like(pure[0].variable, coordinate)))
-                for (const int64_t block : {8, 16})
-                    if (atom == pure[0].variable % block ||
-                        (atom == pure[0].variable / block && coefficient % block == 0))
-                        found = std::max(found, block);
-    return found;
+    if (problem_->on_gpu() || !problem_->is_ambitious || is_scalar) return 1;
+    const Expr x = pure[0].variable;
+    for (const int64_t block : {16, 8})
+        for (const auto& [call, times] : reads) {
+            if (table_dimension(call, block)) return block;
+            for (const Expr coordinate : call->args)
+                for (const auto& [atom, coefficient] : terms_of(like(x, coordinate)))
+                    if (atom == x % block || (atom == x / block && coefficient % block == 0)) return block;
+        }
+    return 1;
 }
 
 /// Whether each lane steps along a row of its own, in a way that a copy of a fixed size can serve.

@@ -89,7 +89,7 @@ std::optional<Product> product_in(const Problem& problem, const Sweep& sweep) {
             const bool packs =
                 source != Callee::of(column).func && d < row->args.size() && problem.can_be_stored(source);
             if (problem.on_gpu() && (!packs || !has_fixed_panels(problem, row) || !has_fixed_panels(problem, column) ||
-                                     sweep.over[0].usual < turned_side))
+                                     sweep.over[0].usual < steps_in_block))
                 return std::nullopt;
             return Product{row, column, i, packs ? std::optional(source) : std::nullopt, d};
         }
@@ -253,9 +253,8 @@ void Sweep::load_func(FuncId func) {
     for (const auto& [call, times] : reads_.at(func)) {
         const Pattern pattern = pattern_of(call, period);
         gathers |= pattern == Pattern::Gathered;
-        if (pattern == Pattern::Reduced && reads_.at(func).size() == 1)
-            reduced_rows[func] = static_cast<size_t>(std::ranges::find(call->args, like(call[0], pure[0].variable)) -
-                                                     call->args.begin());
+        for (size_t d = 0; pattern == Pattern::Reduced && reads_.at(func).size() == 1 && d < call->args.size(); ++d)
+            if (depends_on(call[d], pure[0].variable)) reduced_rows[func] = d;
         if (pattern == Pattern::Turned && problem_->is_ambitious) {
             turned = loop_along_rows(call);
             read_by_columns.insert(func);

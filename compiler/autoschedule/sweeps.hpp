@@ -9,6 +9,8 @@ namespace hlsc::autoschedule {
 
 /// The side of the squares in which a sweep reads by columns.
 constexpr int64_t turned_side = 16;
+/// How much of a product's first loop a GPU block holds in shared memory at a time.
+constexpr int64_t steps_in_block = 16;
 
 struct SweepLoop {
     std::string name;

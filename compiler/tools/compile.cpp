@@ -12,7 +12,7 @@ void complete_and_lower(Algorithm& algorithm, const Target& target, Choices* cho
     const std::shared_ptr<const Extended> written = algorithm.extended;
     Graph& graph = *algorithm.pipeline().graph;
     const size_t nodes = graph.size();
-    const Variables variables = *written->bounds.variables, plain_variables = *algorithm.bounds.variables;
+    const Variables variables = *written->bounds.variables;
     for (const Ambition ambition : {Ambition::Full, Ambition::Plain}) {
         Diagnostics trial = diagnostics;
         auto [schedule, reasons] = complete_schedule(algorithm.program, *written, target, ambition, choices, trial);
@@ -31,7 +31,6 @@ void complete_and_lower(Algorithm& algorithm, const Target& target, Choices* cho
         algorithm.refusal = trial.all().back().message;
         // The attempt leaves no trace, so that the printed schedule gives the same code.
         *written->bounds.variables = variables;
-        *algorithm.bounds.variables = plain_variables;
         graph.forget_since(nodes);
     }
 }
