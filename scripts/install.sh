@@ -56,6 +56,34 @@ need_python() {
     printf '%s\n' "${missing[@]}" >>$record
 } >&2
 
+# need_conda NAME PACKAGE...: conda-forge's packages, for programs that Debian 12 lacks or has too old. They go in
+# build/conda/NAME, and on the PATH.
+need_conda() {
+    local folder=$PWD/build/conda/$1
+    if [ "$(cat "$folder/requested.txt" 2>/dev/null)" != "${*:2}" ]; then
+        if ! command -v micromamba >/dev/null; then
+            echo "Install micromamba, which fetches these from conda-forge: ${*:2}"
+            return 1
+        fi
+        echo "Installing with micromamba, into build/conda/$1: ${*:2}"
+        micromamba create --quiet --yes --prefix "$folder" --override-channels --channel conda-forge "${@:2}"
+        echo "${*:2}" >"$folder/requested.txt"
+    fi
+    PATH=$folder/bin:$PATH
+} >&2
+
+# Node 20.19 or later, on the PATH, and the packages of package-lock.json, in node_modules.
+need_node() {
+    local version record=node_modules/installed-lock.json
+    version=$(node --version 2>/dev/null || true)
+    if ! command -v npm >/dev/null || ! printf '%s\n' v20.19 "$version" | sort -CV; then need_conda node nodejs=22; fi
+    if cmp -s package-lock.json $record; then return; fi
+
+    echo "Installing with npm, into node_modules: the packages of package-lock.json"
+    npm ci --loglevel=error --no-audit --no-fund
+    cp package-lock.json $record
+} >&2
+
 # Puts NVIDIA's own PyPI packages where cmake/CudaToolkit.cmake looks. PyPI's oldest nvdisasm is 13.2.
 install_cuda_toolkit() {
     local folder=${XDG_CACHE_HOME:-$HOME/.cache}/hlsc/cuda-13.0
