@@ -5,6 +5,7 @@
 #include "tools/bench.hpp"
 #include "tools/c_names.hpp"
 #include "tools/errors.hpp"
+#include "tools/explain/page/page.hpp"
 #include "tools/run.hpp"
 #include "tools/tune.hpp"
 
@@ -76,6 +77,12 @@ ExitStatus verify_all(const Compilation& compilation, Options options) {
 void explain_all(const Compilation& compilation, Options options) {
     if (!options.values.empty() || !options.regions.empty()) only_algorithm(compilation);
     options.explain.ptxas = join_path(library_folder(), "ptxas");
+    if (!options.html.empty()) {
+        std::vector<std::vector<Given>> given;
+        for (const Algorithm& algorithm : compilation.algorithms) given.push_back(given_for(algorithm, options));
+        write_page(options.html, compilation, std::move(given), options.explain);
+        return;
+    }
     std::string text;
     for (const Algorithm& algorithm : compilation.algorithms)
         text += (text.empty() ? "" : "\n") +

@@ -26,7 +26,7 @@ constexpr CommandSyntax commands[] = {
     {"tune", "FILE.hls [NAME=VALUE...]", "time the alternatives to a schedule, and print the best as source"},
 };
 
-constexpr std::string_view reserved_words[] = {"fmt", "lsp", "html"};
+constexpr std::string_view reserved_words[] = {"fmt", "lsp"};
 
 struct OptionSyntax {
     const char* name;
@@ -53,6 +53,7 @@ constexpr OptionSyntax option_table[] = {
     {"region", "NAME=RANGES", "run, verify, bench, explain, tune", true, "a buffer's region: dst=0..640,-8..472"},
     {"dump", "FUNC=FILE", "run", true, "also save an intermediate func"},
     {"simulate", "", "run, verify, explain", false, "run cuda code on the PTX simulator"},
+    {"html", "FILE", "explain", false, "write a page for a browser, with pictures and an animation, in place of text"},
     {"tolerance", "T", "verify", false,
      "the error allowed where approx applies; default 1e-4, or 1/64 with filtering textures"},
     {"seed", "N", "verify", false, "where the calls come from; default 1"},
@@ -259,6 +260,7 @@ Options parse_options(std::vector<std::string> command_line) {
     options.reference = words.one("schedule") == "reference";
     options.simulate = words.has("simulate");
     options.json = words.has("json");
+    options.html = words.one("html");
     options.budget = parse_scalar(types::f64, words.one("budget", "60"), "-budget").real();
     if (!std::isfinite(options.budget) || options.budget <= 0)
         fail_usage("-budget must be a positive number of seconds");

@@ -20,6 +20,7 @@ struct Options {
     bool simulate = false;
     bool json = false;
     double budget = 0; ///< in seconds
+    std::string html;  ///< where `explain` writes its page
     EmitRequest emit;
     VerifyOptions verify;
     ExplainOptions explain;

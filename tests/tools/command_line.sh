@@ -86,7 +86,11 @@ expect 2 'needs 2 ranges' run pairs.hls src=gray.pgm dst=out.npy -region dst=0..
 expect 2 "format of 'out.tiff'" run pairs.hls src=gray.pgm dst=out.tiff
 expect 2 'both be written' run pairs.hls src=gray.pgm dst=out.npy total=./out.npy
 expect 2 "no func 'thrice'" run pairs.hls src=gray.pgm -dump thrice=out.npy
-for later in 'explain -html' fmt lsp; do
+expect 2 '-html needs FILE' explain pairs.hls -html
+expect 2 '-html does not apply to compile' pairs.hls -html pairs.html
+expect 2 'would overwrite' explain pairs.hls -html ./pairs.hls
+expect 1 'cannot write' explain pairs.hls -html missing/pairs.html
+for later in fmt lsp; do
     read -ra words <<<"$later"
     expect 2 'not available in this release' "${words[@]}" pairs.hls
 done

@@ -25,7 +25,6 @@ std::string replaced(std::string text, const std::map<std::string, std::string>&
     return text;
 }
 
-/// `.shared` for `.stage(g, x, shared)`, and so on, wherever the funcs can still be told apart.
 std::map<std::string, std::string> short_stage_names(const Algorithm& algorithm) {
     const std::vector<Func>& funcs = algorithm.extended->pipeline.funcs;
     std::map<std::string, std::string> names;
@@ -65,33 +64,52 @@ std::string describe_choices(const Algorithm& algorithm) {
     if (!algorithm.refusal.empty()) text = fmt::format("  is plain, since in a better one {}\n", algorithm.refusal);
     for (const auto& [func, reason] : algorithm.reasons)
         text += fmt::format("  {}: {}\n", algorithm.extended->pipeline.funcs[func].path, reason);
-    return text.empty() ? "" : "\nAutomatic schedule\n" + text;
+    return text.empty() ? "" : "Automatic schedule\n" + text;
+}
+
+std::vector<Given>& with_inputs_loaded(const Pipeline& pipeline, std::vector<Given>& given) {
+    DataFiles files;
+    load_inputs(pipeline, given, files);
+    return given;
 }
 
 } // namespace
 
-std::string explain(const Compilation& compilation, const Algorithm& algorithm, std::vector<Given> given,
-                    const ExplainOptions& options) {
-    DataFiles files;
-    load_inputs(algorithm.pipeline(), given, files);
-    Wording wording(algorithm.program, given, compilation.sources);
+Explanation::Explanation(const Compilation& compilation, const Algorithm& algorithm, std::vector<Given>& given,
+                         const ExplainOptions& options)
+    : wording(algorithm.program, with_inputs_loaded(algorithm.pipeline(), given), compilation.sources),
+      short_names(short_stage_names(algorithm)) {
     wording.follow(algorithm.lowered->outline);
     const Target& target = compilation.target;
     const bool on_gpu = target.device == Device::Cuda;
     const std::string ptx = on_gpu ? generate_code({algorithm.lowered.get()}, compilation.sources, target, {}).ptx : "";
-    std::vector<CompiledKernel> kernels = find_kernels(*algorithm.lowered, ptx);
+    kernels = find_kernels(*algorithm.lowered, ptx);
     const std::string missing = kernels.empty() ? "" : ask_ptxas(kernels, ptx, options);
 
-    std::string text = fmt::format("{} for {}", algorithm.pipeline().name,
-                                   on_gpu ? fmt::format("cuda, sm_{}", target.compute_capability)
-                                          : fmt::format("cpu, {}-byte vectors", target.vector_bytes));
-    text += wording.sizes().empty() ? "\n" : fmt::format(", with {}\n", wording.sizes());
-    text += replaced(describe_layouts(algorithm, kernels, wording), short_stage_names(algorithm));
-    text += describe_choices(algorithm);
-    if (!on_gpu) return text;
-    if (kernels.empty()) return text + "\nKernels\n  none: everything runs on the host\n";
-    text += "\nKernels\n" + describe_kernels(kernels) + missing;
-    return options.simulate ? text + "\n" + simulate_traffic(compilation, algorithm, given, kernels) : text;
+    heading = fmt::format("{} for {}", algorithm.pipeline().name,
+                          on_gpu ? fmt::format("cuda, sm_{}", target.compute_capability)
+                                 : fmt::format("cpu, {}-byte vectors", target.vector_bytes));
+    if (!wording.sizes().empty()) heading += ", with " + wording.sizes();
+    layouts = with_short_names(describe_layouts(algorithm, kernels, wording));
+    if (std::string choices = describe_choices(algorithm); !choices.empty()) reports.push_back(std::move(choices));
+    if (!on_gpu) return;
+    reports.push_back("Kernels\n" + (kernels.empty() ? "  none: everything runs on the host\n"
+                                                     : describe_kernels(kernels) + missing));
+    if (options.simulate && !kernels.empty())
+        reports.push_back(simulate_traffic(compilation, algorithm, given, kernels));
+}
+
+std::string Explanation::with_short_names(std::string words) const { return replaced(std::move(words), short_names); }
+
+std::string Explanation::text() const {
+    std::string all = heading + "\n" + layouts;
+    for (const std::string& report : reports) all += "\n" + report;
+    return all;
+}
+
+std::string explain(const Compilation& compilation, const Algorithm& algorithm, std::vector<Given> given,
+                    const ExplainOptions& options) {
+    return Explanation(compilation, algorithm, given, options).text();
 }
 
 } // namespace hlsc

@@ -36,7 +36,7 @@ public:
         });
     }
 
-    std::string run() {
+    std::vector<FuncEntry> run() {
         add_parameters(Parameter::Kind::Input);
         for_each_stmt(lowered_.outline, [&](const Stmt& stmt) {
             const auto* allocate = stmt.as<Allocate>();
@@ -45,14 +45,16 @@ public:
         });
         add_parameters(Parameter::Kind::Output);
         add_inlined();
-        return fmt::to_string(fmt::join(entries_, ""));
+        return std::move(entries_);
     }
 
 private:
     /// A func has a buffer in each specialization of its consumers, and those are often alike.
-    void add(const std::string& heading, std::span<const Row> rows) {
-        std::string entry = fmt::format("  {}\n{}", heading, table(rows, "<<", 4));
-        if (std::ranges::count(entries_, entry) == 0) entries_.push_back(std::move(entry));
+    void add(FuncEntry entry) {
+        const auto is_alike = [&](const FuncEntry& other) {
+            return other.heading == entry.heading && other.rows == entry.rows;
+        };
+        if (std::ranges::none_of(entries_, is_alike)) entries_.push_back(std::move(entry));
     }
 
     void add_region(std::vector<Row>& rows, FuncId func, const Box& box) const {
@@ -86,7 +88,7 @@ private:
             const Box& box = lowered_.bounds.boxes[buffer.func];
             const std::string heading = fmt::format("{}: an {}", buffer.name, is_input ? "input" : "output");
             if (buffer.sides == 0 || !box.needed) {
-                add(heading + " that nothing touches", {});
+                add({{buffer.func}, heading + " that nothing touches"});
                 continue;
             }
             std::vector<Row> rows;
@@ -99,7 +101,7 @@ private:
                                            : buffer.sides == static_cast<uint32_t>(Side::Host)   ? " on the host"
                                            : buffer.sides == static_cast<uint32_t>(Side::Device) ? " on the device"
                                                                                                  : " on both sides";
-            add(fmt::format("{}, in the caller's buffer{}", heading, sides), rows);
+            add({{buffer.func}, fmt::format("{}, in the caller's buffer{}", heading, sides), rows});
         }
     }
 
@@ -131,13 +133,17 @@ private:
         std::ranges::move(describe_textures(sized.buffer, lowered_), std::back_inserter(rows));
         if (buffer.tile)
             std::ranges::move(describe_tile(usual, lowered_, algorithm_, wording_), std::back_inserter(rows));
-        add(fmt::format("{}: {}{}", buffer.name, buffer.tile ? "a tile " : "", place_of(usual)), rows);
+        add({{buffer.func},
+             fmt::format("{}: {}{}", buffer.name, buffer.tile ? "a tile " : "", place_of(usual)),
+             rows,
+             &usual});
     }
 
     void add_table(const Allocate& sized) {
         const Buffer& buffer = lowered_.buffers[sized.buffer];
-        add(fmt::format("{}: a table {}", buffer.name, place_of(*settled_[sized.buffer].at(0))),
-            {{{"why", "its rows depend on that loop alone, so they are computed once"},
+        add({{},
+             fmt::format("{}: a table {}", buffer.name, place_of(*settled_[sized.buffer].at(0))),
+             {{"why", "its rows depend on that loop alone, so they are computed once"},
               {"size", size_of(buffer.type, sized.extents, sized.most_bytes)}}});
     }
 
@@ -156,7 +162,7 @@ private:
         for (const FuncId func : order)
             if (!stored.contains(func)) groups[hosts[func]].push_back(func);
         for (const auto& [into, funcs] : groups)
-            add(fmt::format("{}: inlined into {}", paths_of(funcs), paths_of(into)), {});
+            add({funcs, fmt::format("{}: inlined into {}", paths_of(funcs), paths_of(into))});
     }
 
     std::string paths_of(const auto& funcs) const {
@@ -171,14 +177,22 @@ private:
     const Wording& wording_;
     std::map<BufferId, std::vector<Row>> indexing_;
     std::map<BufferId, std::vector<const Allocate*>> settled_; ///< those that are yet to be described
-    std::vector<std::string> entries_;
+    std::vector<FuncEntry> entries_;
 };
 
 } // namespace
 
+std::vector<FuncEntry> func_entries(const Lowered& lowered, const Algorithm& algorithm,
+                                    std::span<const CompiledKernel> kernels, const Wording& wording) {
+    return FuncDescriber(lowered, algorithm, kernels, wording).run();
+}
+
 std::string describe_funcs(const Lowered& lowered, const Algorithm& algorithm, std::span<const CompiledKernel> kernels,
                            const Wording& wording) {
-    return FuncDescriber(lowered, algorithm, kernels, wording).run();
+    std::string text;
+    for (const FuncEntry& entry : func_entries(lowered, algorithm, kernels, wording))
+        text += fmt::format("  {}\n{}", entry.heading, table(entry.rows, "<<", 4));
+    return text;
 }
 
 } // namespace hlsc

@@ -10,19 +10,7 @@ namespace {
 /// A larger bound comes from the limits of a type.
 constexpr int64_t largest_real_bound = 1 << 20;
 
-struct Item {
-    std::string text;
-    std::vector<Item> inside;
-    std::string_view loop_word;        ///< empty unless it is a loop
-    const TileFacts* filled = nullptr; ///< the tile that it copies a point of
-
-    bool operator==(const Item&) const = default;
-};
-
-std::string_view word_for(const For& loop) {
-    constexpr std::string_view words[] = {"for", "parallel", "vector", "unrolled", "blocks", "threads"};
-    return loop.lanes != 0 ? "lanes" : words[static_cast<int>(loop.kind)];
-}
+using Item = OutlineItem;
 
 /// A line or a pair of lines that repeats, as the steps of a warp's reduction do, is kept once.
 void add(std::vector<Item>& items, Item item) {
@@ -59,6 +47,9 @@ private:
     const std::string& func_name(BufferId buffer) const {
         return is_temporary(buffer) ? name(buffer) : lowered_.pipeline.funcs[lowered_.buffers[buffer].func].path;
     }
+    std::optional<FuncId> func_in(BufferId buffer) const {
+        return is_temporary(buffer) ? std::nullopt : std::optional(lowered_.buffers[buffer].func);
+    }
 
     std::string extent_of(const For& loop) const {
         const Expr steps = loop.grid_extent ? loop.grid_extent : (loop.last - loop.first) / loop.step + 1;
@@ -81,11 +72,10 @@ private:
         // A tile's copy is one line, whatever loops it takes.
         if (inside.empty() || (filled != nullptr && std::ranges::none_of(filled->loops, is_this))) return inside;
 
-        Item item{fmt::format("{} ({})", variable, extent_of(loop)), {}, word_for(loop)};
-        const bool joins = inside.size() == 1 && inside[0].loop_word == item.loop_word;
-        if (joins) item.text += ", " + inside[0].text;
-        item.inside = joins ? std::move(inside[0].inside) : std::move(inside);
-        return {std::move(item)};
+        return {{.text = fmt::format("{} ({})", variable, extent_of(loop)),
+                 .inside = std::move(inside),
+                 .loop_word = word_for(loop),
+                 .variable = variable}};
     }
 
     /// A copy may go through registers, and one that runs ahead may leave its data there for a while.
@@ -96,12 +86,15 @@ private:
         const std::string tile =
             is_temporary(filled) ? name(filled).substr(0, name(filled).rfind('.')) : func_name(filled);
         const std::string sources = sources_in(accesses.read, tile);
+        const auto named = std::ranges::find(lowered_.buffers, tile, &Buffer::name);
+        const std::optional<FuncId> func =
+            is_temporary(filled) && named != lowered_.buffers.end() ? named->func : func_in(filled);
         const auto is_fragment = [&](BufferId buffer) { return is_temporary(buffer); };
         if (std::ranges::all_of(accesses.written, is_fragment))
-            return {fmt::format("start filling the next {}{}", tile, sources)};
+            return {.text = fmt::format("start filling the next {}{}", tile, sources), .func = func};
         if (!accesses.read.empty() && std::ranges::all_of(accesses.read, is_fragment))
-            return {"finish filling " + tile};
-        return {fmt::format("fill {}{}{}", loop.is_ahead ? "the next " : "", tile, sources)};
+            return {.text = "finish filling " + tile, .func = func};
+        return {.text = fmt::format("fill {}{}{}", loop.is_ahead ? "the next " : "", tile, sources), .func = func};
     }
 
     std::string sources_in(const std::set<BufferId>& read, const std::string& but) const {
@@ -128,23 +121,30 @@ private:
         const Buffer& buffer = lowered_.buffers[store.buffers[0]];
         const std::string& target = func_name(store.buffers[0]);
         const std::string sources = sources_in(accesses_in(block_of({store})).read, target);
+        const std::optional<FuncId> func = func_in(store.buffers[0]);
         // Only the clearing of a tile spreads constants over the threads.
         const bool clears = buffer.tile && buffer.tile->threads > 0;
         if (buffer.tile && !buffer.tile->writes_back)
-            return {{.text = (clears ? "clear " : "fill ") + target + sources, .filled = &*buffer.tile}};
+            return {{.text = (clears ? "clear " : "fill ") + target + sources, .filled = &*buffer.tile, .func = func}};
         const auto is_written_back = [&](Expr value) {
             return value->op == Op::Load && lowered_.buffers[value->payload].tile.value_or(TileFacts{}).writes_back;
         };
         const bool loads_tile = buffer.tile && store.span == lowered_.pipeline.funcs[buffer.func].origin.span;
-        if (loads_tile || is_written_back(store.values[0])) return {{"copy to " + target + sources}};
+        if (loads_tile || is_written_back(store.values[0]))
+            return {{.text = "copy to " + target + sources, .func = func}};
         const std::string_view verb = store.is_atomic ? "atomically update" : "compute";
-        return {{fmt::format("{} {}{}  ({})", verb, target, sources, wording_.line({store.span}))}};
+        return {{.text = fmt::format("{} {}{}  ({})", verb, target, sources, wording_.line({store.span})),
+                 .func = func,
+                 .definition = store.span}};
     }
 
     std::vector<Item> sketch(const Allocate& allocate) const {
         if (is_temporary(allocate.buffer) || !memories_.contains(allocate.buffer)) return {};
         const Memory memory = allocate.memory == Memory::Shared ? Memory::Shared : memories_.at(allocate.buffer);
-        return {{fmt::format("allocate {} in {}", name(allocate.buffer), memory_names[static_cast<int>(memory)])}};
+        return {
+            {.text = fmt::format("allocate {} in {}", name(allocate.buffer), memory_names[static_cast<int>(memory)]),
+             .func = func_in(allocate.buffer),
+             .allocates = true}};
     }
 
     static std::vector<Item> sketch(const Barrier& barrier) {
@@ -167,19 +167,34 @@ private:
     std::vector<Expr> variables_; ///< of the loops around
 };
 
+/// Loops of one kind that lie directly inside each other share a line.
 void print(std::span<const Item> items, size_t depth, std::string& text) {
     for (const Item& item : items) {
-        text +=
-            fmt::format("{:{}}{}{}{}\n", "", 2 * depth, item.loop_word, item.loop_word.empty() ? "" : " ", item.text);
-        print(item.inside, depth + 1, text);
+        text += fmt::format("{:{}}{}{}{}", "", 2 * depth, item.loop_word, item.loop_word.empty() ? "" : " ", item.text);
+        const Item* last = &item;
+        while (!item.loop_word.empty() && last->inside.size() == 1 && last->inside[0].loop_word == item.loop_word) {
+            last = last->inside.data();
+            text += ", " + last->text;
+        }
+        text += "\n";
+        print(last->inside, depth + 1, text);
     }
 }
 
 } // namespace
 
+std::string_view word_for(const For& loop) {
+    constexpr std::string_view words[] = {"for", "parallel", "vector", "unrolled", "blocks", "threads"};
+    return loop.lanes != 0 ? "lanes" : words[static_cast<int>(loop.kind)];
+}
+
+std::vector<OutlineItem> outline_items(const Lowered& lowered, const Algorithm& algorithm, const Wording& wording) {
+    return Outliner(lowered, algorithm, wording).items_of(lowered.outline);
+}
+
 std::string loop_outline(const Lowered& lowered, const Algorithm& algorithm, const Wording& wording) {
     std::string text;
-    print(Outliner(lowered, algorithm, wording).items_of(lowered.outline), 1, text);
+    print(outline_items(lowered, algorithm, wording), 1, text);
     return text;
 }
 

@@ -16,10 +16,53 @@ struct CompiledKernel {
     std::vector<std::pair<std::string, KernelUsage>> usages; ///< for each GPU that ptxas assembled it for
 };
 
+/// What is said of one algorithm, in the parts that the text and the page share.
+struct Explanation {
+    /// Loads the inputs that were given a file.
+    Explanation(const Compilation& compilation, const Algorithm& algorithm, std::vector<Given>& given,
+                const ExplainOptions& options);
+
+    /// With `.shared` for `.stage(g, x, shared)`, and so on, wherever the funcs can still be told apart.
+    std::string with_short_names(std::string words) const;
+    std::string text() const;
+
+    Wording wording;
+    std::vector<CompiledKernel> kernels;
+    std::map<std::string, std::string> short_names;
+    std::string heading;
+    std::string layouts;              ///< the loops and funcs of each
+    std::vector<std::string> reports; ///< the sections that follow, each with its title as the first line
+};
+
 // outline.cpp
+struct OutlineItem {
+    std::string text;
+    std::vector<OutlineItem> inside;
+    std::string_view loop_word;        ///< empty unless it is a loop
+    const TileFacts* filled = nullptr; ///< the tile that it copies a point of
+    std::string variable;              ///< of a loop
+    std::optional<FuncId> func;        ///< that it allocates or writes
+    std::optional<Span> definition;    ///< that it computes
+    bool allocates = false;
+
+    /// Whether they read the same.
+    bool operator==(const OutlineItem& other) const {
+        return text == other.text && inside == other.inside && loop_word == other.loop_word && filled == other.filled;
+    }
+};
+std::string_view word_for(const For& loop);
+std::vector<OutlineItem> outline_items(const Lowered& lowered, const Algorithm& algorithm, const Wording& wording);
 std::string loop_outline(const Lowered& lowered, const Algorithm& algorithm, const Wording& wording);
 
 // funcs.cpp
+struct FuncEntry {
+    std::vector<FuncId> funcs; ///< several if they are inlined together, and none for a table
+    std::string heading;
+    std::vector<Row> rows;
+    const Allocate* storage = nullptr; ///< null for a parameter, or what is inlined
+};
+std::vector<FuncEntry> func_entries(const Lowered& lowered, const Algorithm& algorithm,
+                                    std::span<const CompiledKernel> kernels, const Wording& wording);
 std::string describe_funcs(const Lowered& lowered, const Algorithm& algorithm, std::span<const CompiledKernel> kernels,
                            const Wording& wording);
 

@@ -1,0 +1,68 @@
+// The data in a page, as facts.cpp and replay.cpp write it.
+
+/** A file's id, then the line and column of the start and of the end. They count from 1. */
+export type Place = [number, number, number, number, number];
+
+export interface Page {
+    files: SourceFile[];
+    algorithms: Algorithm[];
+    /** A sentence for each thing that did not fit. */
+    cuts: string[];
+}
+
+export interface SourceFile {
+    id: number;
+    path: string;
+    text: string;
+}
+
+export interface Algorithm {
+    name: string;
+    heading: string;
+    layouts: number;
+    /** Producers first. */
+    funcs: Func[];
+    nest: NestItem[];
+    entries: Entry[];
+    directives: Directive[];
+    /** The file that holds its automatic schedule. */
+    listing: number | null;
+    reports: string[];
+    text: string;
+}
+
+export interface Func {
+    id: number;
+    name: string;
+    role: "input" | "func" | "output";
+    dimensions: string[];
+    /** For each, where it is written and the calls that led there. */
+    definitions: Place[][];
+    callees: number[];
+}
+
+export interface NestItem {
+    word: string;
+    text: string;
+    inside: NestItem[];
+    loop?: string;
+    func?: number;
+    definition?: number;
+    allocates?: boolean;
+}
+
+export interface Entry {
+    funcs: number[];
+    heading: string;
+    rows: [string, string][];
+    memory?: "stack" | "heap" | "shared" | "register" | "device";
+    isInKernel?: boolean;
+}
+
+export interface Directive {
+    func: number;
+    /** Whose loops it shapes. */
+    definition?: number;
+    loops: string[];
+    places: Place[];
+}
