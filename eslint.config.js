@@ -4,7 +4,7 @@ import globals from "globals";
 import typescript from "typescript-eslint";
 
 const inBrowser = ["compiler/**/*.js"];
-const treeSitterWords = "alias choice field grammar optional prec repeat repeat1 seq token".split(" ");
+const treeSitterWords = "alias choice field grammar optional prec repeat repeat1 reserved seq token".split(" ");
 
 export default defineConfig(
     { ignores: ["build/", "build-*/"] },
