@@ -1,0 +1,11 @@
+[
+  (algorithm)
+  (schedule)
+  (function)
+  (func)
+  (constant)
+  (update)
+  (for)
+  (if)
+  (block_comment)
+] @fold
