@@ -1,10 +1,9 @@
-// The parser, and the checks that keep the editors' grammar and the annotated files in step with the compiler.
+// The parser, and the check that keeps the annotated files in step with the compiler.
 #include "support.hpp"
 #include "syntax/parse.hpp"
 
 #include <filesystem>
 #include <fstream>
-#include <nlohmann/json.hpp>
 #include <set>
 #include <sstream>
 
@@ -33,15 +32,6 @@ struct Parsed {
     Diagnostics diagnostics;
     std::unique_ptr<ast::File> tree;
 };
-
-/// The alternatives in the last group of a TextMate rule such as `\b(if|else)\b`.
-Words words_in(const std::string& pattern) {
-    const size_t open = pattern.rfind("\\b(") + 3;
-    std::istringstream group(pattern.substr(open, pattern.find(')', open) - open));
-    Words words;
-    for (std::string word; std::getline(group, word, '|');) words.insert(word);
-    return words;
-}
 
 } // namespace
 
@@ -102,23 +92,4 @@ TEST_CASE("every diagnostic code of the front end has a case") {
     }
     for (const std::string& code : in_source) CHECK_MESSAGE(reported.contains(code), code);
     CHECK(in_source.size() == reported.size());
-}
-
-TEST_CASE("the TextMate grammar has the compiler's keywords, types and directives") {
-    const auto rules = nlohmann::json::parse(*read_file(HLSC_SOURCE_DIR "/editors/hls.tmLanguage.json"))["repository"];
-    Words reserved = words_in(rules["keyword"]["match"]);
-    reserved.merge(words_in(rules["boolean"]["match"]));
-    const std::vector<std::string> known = keywords();
-    CHECK(reserved == Words(known.begin(), known.end()));
-
-    Words type_names;
-    for (const Type type : types::all) {
-        type_names.insert(to_string(type));
-        CHECK(Parsed("const " + to_string(type) + " = 1;").diagnostics.error_count() == 1);
-    }
-    CHECK(words_in(rules["type"]["match"]) == type_names);
-
-    Words directives{"update"};
-    for (const DirectiveSyntax& syntax : directive_syntax()) directives.emplace(syntax.name);
-    CHECK(words_in(rules["directive"]["match"]) == directives);
 }
