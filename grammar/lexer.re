@@ -45,7 +45,7 @@ bool Reader::passes_limit(size_t pending) {
     constexpr size_t most_pending = 50000; // more than the 10,000 levels that may be evaluated can need
     if (pending > most_pending)
         error("limit", current_, "this passes the limit of 10000 nested expressions, blocks and calls");
-    else if (earlier_tokens_ + tree.tokens > most_tokens)
+    else if (earlier_tokens_ + tree.tokens.size() > most_tokens)
         error("limit", current_, fmt::format("this passes the limit of {} tokens in all files", most_tokens))
             .fix("pass a large table as an input buffer");
     else if (current_.end - current_.begin > longest_token)
@@ -66,9 +66,8 @@ int Reader::next_token(Span& span, size_t pending) {
 
     const size_t first_comment = tree.comments.size();
     const int kind = scan();
-    ++tree.tokens;
     previous_ = current_;
-    span = current_ = token();
+    span = current_ = tree.tokens.emplace_back(token());
     for (size_t i = first_comment; i < tree.comments.size(); ++i) tree.comments[i].next_token = span.begin;
 
     // No word is reserved after a dot: `f.update()`, `f.in()`.

@@ -1,6 +1,6 @@
 include(CudaToolkit)
 
-hlsc_layer(driver USES tools)
+hlsc_layer(driver USES tools format lsp)
 
 add_executable(hlsc main.cpp)
 target_link_libraries(hlsc PRIVATE hlsc_driver)

@@ -1,5 +1,7 @@
 // The hlsc command.
 #include "driver/options.hpp"
+#include "format/format.hpp"
+#include "lsp/server.hpp"
 #include "support/stack.hpp"
 #include "syntax/parse.hpp"
 #include "tools/bench.hpp"
@@ -13,6 +15,8 @@
 #include <csignal>
 #include <cstdlib>
 #include <cstring>
+#include <filesystem>
+#include <unistd.h>
 
 namespace hlsc {
 namespace {
@@ -90,11 +94,48 @@ void explain_all(const Compilation& compilation, Options options) {
     print_result(text);
 }
 
+/// Whether the file is, or has now been put, in the style.
+bool format_file(const std::string& path, bool only_checks) {
+    const bool is_piped = path == "-";
+    Sources sources;
+    sources.add({is_piped ? "<stdin>" : path, read_start(is_piped ? "/dev/stdin" : path, source_read)});
+    const std::string& before = sources[0].text;
+    Diagnostics diagnostics;
+    const std::optional<std::string> after = formatted(0, sources, diagnostics);
+    if (after && *after != before && only_checks) {
+        const auto same = static_cast<uint32_t>(std::ranges::mismatch(before, *after).in1 - before.begin());
+        diagnostics.error("style", {{0, same, same}}, "the file is not formatted").fix("run `hlsc fmt` on it");
+    }
+    std::fputs(render(diagnostics, sources).c_str(), stderr);
+    if (!after || only_checks) return diagnostics.error_count() == 0;
+    if (is_piped) {
+        print_result(*after);
+    } else if (*after != before) {
+        OutputFiles files;
+        std::filesystem::permissions(files.add(path, *after), std::filesystem::status(path).permissions());
+        files.commit();
+    }
+    return true;
+}
+
+ExitStatus format_all(const Options& options) {
+    ExitStatus status = Success;
+    for (const std::string& path : options.files) try {
+            if (!format_file(path, options.only_checks)) status = Failure;
+        } catch (const std::runtime_error& error) {
+            print_error(error.what());
+            status = Failure;
+        }
+    return status;
+}
+
 ExitStatus execute(Options options) {
     if (options.command == Command::Help || options.command == Command::Version) {
         print_result(options.command == Command::Help ? help_text() : "hlsc " HLSC_VERSION "\n");
         return Success;
     }
+    if (options.command == Command::Fmt) return format_all(options);
+    if (options.command == Command::Lsp) return lsp::serve(STDIN_FILENO, STDOUT_FILENO) ? Success : Failure;
     if (options.simulate) use_simulator();
     options.emit.library_folder = library_folder();
     options.elaborate.read_file = [](const std::string& path) { return read_start_if_present(path, source_read); };

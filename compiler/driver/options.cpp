@@ -24,14 +24,14 @@ constexpr CommandSyntax commands[] = {
     {"bench", "FILE.hls [NAME=VALUE...]", "time the compiled code"},
     {"explain", "FILE.hls [NAME=VALUE...]", "print the loops, where each func is kept and why, and what kernels use"},
     {"tune", "FILE.hls [NAME=VALUE...]", "time the alternatives to a schedule, and print the best as source"},
+    {"fmt", "[-check] FILE...", "rewrite files in the one style; the file '-' goes from stdin to stdout"},
+    {"lsp", "", "be the language server of an editor, on stdin and stdout"},
 };
-
-constexpr std::string_view reserved_words[] = {"fmt", "lsp"};
 
 struct OptionSyntax {
     const char* name;
     std::string_view value;    ///< empty for a switch
-    std::string_view commands; ///< that take it; empty for all
+    std::string_view commands; ///< that take it; empty for all that compile a file
     bool repeats;
     std::string_view help;
 };
@@ -60,6 +60,8 @@ constexpr OptionSyntax option_table[] = {
     {"calls", "N", "verify", false, "how many calls to make; by default up to 48"},
     {"json", "", "bench", false, "report as JSON"},
     {"budget", "SECONDS", "tune", false, "how long to search; default 60"},
+    {"check", "", "fmt", true, "change nothing, and fail if a file would change"},
+    {"stdio", "", "lsp", true, "what it does anyway; some editors pass it"},
     {"help", "", "", true, "print this"},
     {"version", "", "", true, "print the version"},
 };
@@ -79,10 +81,6 @@ struct Words {
     }
 };
 
-void refuse_if_reserved(std::string_view name, std::string_view as_written) {
-    if (std::ranges::count(reserved_words, name) > 0) fail_usage("'{}' is not available in this release", as_written);
-}
-
 /// `name`, from `-name`, `--name` or `-name=value`.
 std::string option_name(const std::string& word) {
     const size_t start = word.starts_with("--") ? 2 : 1;
@@ -91,7 +89,6 @@ std::string option_name(const std::string& word) {
 
 [[noreturn]] void refuse_option(const std::string& word) {
     const std::string name = option_name(word);
-    refuse_if_reserved(name, word);
     std::vector<std::string> names;
     for (const OptionSyntax& option : option_table) {
         if (option.name == name)
@@ -135,7 +132,6 @@ Words split_words(std::vector<std::string> words) {
 Command take_command(std::vector<std::string>& operands) {
     if (operands.empty()) return Command::Compile;
     const std::string first = operands.front();
-    refuse_if_reserved(first, "hlsc " + first);
     std::vector<std::string> names;
     for (const CommandSyntax& command : commands) names.emplace_back(command.name);
     const auto found = std::ranges::find(names, first);
@@ -152,6 +148,8 @@ void check_options_apply(const Words& words, std::string_view command) {
     for (const OptionSyntax& option : option_table) {
         const std::vector<std::string> values = words.all(option.name);
         if (values.empty()) continue;
+        if (option.commands.empty() && (command == "fmt" || command == "lsp"))
+            fail_usage("-{} does not apply to {}", option.name, command);
         if (!option.commands.empty() && option.commands.find(command) == std::string_view::npos)
             fail_usage("-{} does not apply to {}, only to: {}", option.name, command, option.commands);
         if (!option.repeats && std::ranges::count(values, values.front()) != std::ssize(values))
@@ -247,7 +245,14 @@ Options parse_options(std::vector<std::string> command_line) {
 
     Options options{take_command(words.operands)};
     check_options_apply(words, commands[static_cast<size_t>(options.command)].name);
+    if (options.command == Command::Lsp) {
+        if (!words.operands.empty())
+            fail_usage("unexpected '{}': the editor says which files to open", words.operands[0]);
+        return options;
+    }
     if (words.operands.empty()) fail_usage("the source file is missing; try 'hlsc -help'");
+    if (options.command == Command::Fmt)
+        return {.command = Command::Fmt, .files = words.operands, .only_checks = words.has("check")};
     options.file = words.operands.front();
     words.operands.erase(words.operands.begin());
     if (!words.operands.empty() && (options.command == Command::Compile || options.command == Command::Check))

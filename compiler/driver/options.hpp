@@ -9,7 +9,7 @@
 
 namespace hlsc {
 
-enum class Command : uint8_t { Compile, Check, Run, Verify, Bench, Explain, Tune, Help, Version };
+enum class Command : uint8_t { Compile, Check, Run, Verify, Bench, Explain, Tune, Fmt, Lsp, Help, Version };
 
 struct Options {
     Command command = Command::Compile;
@@ -25,6 +25,8 @@ struct Options {
     VerifyOptions verify;
     ExplainOptions explain;
     std::vector<Assignment> values, regions, dumps;
+    std::vector<std::string> files; ///< for `fmt`
+    bool only_checks = false;
 };
 
 /// `command_line` leaves out the program's name. Throws UsageError.

@@ -15,6 +15,7 @@ struct Builtin {
     size_t most_arguments;
     /// `call` has the built-in's name and the span of the whole call.
     Value (*expand)(Context& cx, Operands arguments, const ast::Name& call);
+    std::string_view usage, help; ///< for editors
 };
 
 std::span<const Builtin> builtins();

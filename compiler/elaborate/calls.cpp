@@ -189,7 +189,7 @@ Domain Evaluator::evaluate_domain(const ast::Domain& node, Scope& inner) {
         if (depends_on_any(range.min, within) || depends_on_any(range.end, within))
             fail(cx_.error("over-range", written.span, "this range uses a loop that does not enclose it")
                      .fix("`over` lists the innermost loop first. To skip points, use `where`."));
-        domain.loops.push_back({std::string(node.loops[i].name.text), variables[i], range});
+        domain.loops.push_back({std::string(node.loops[i].name.text), variables[i], range, node.loops[i].name.span});
     }
     if (node.where != nullptr) domain.where = to_condition(cx_, evaluate(*node.where, inner));
     if (domain.where && truth_value(domain.where) == true) domain.where = {};

@@ -54,9 +54,9 @@ struct FuncInfo {
     std::vector<std::pair<ast::Name, Value>> variables; ///< as its updates see them
     bool is_tuple = false;
     bool in_family = false;
-    std::optional<Span> first_use;        ///< by another func
-    std::vector<const Scope*> frames;     ///< its own body, then those of the calls that returned it
-    std::map<std::string, Value> members; ///< what `.name` reaches in a schedule
+    std::optional<Span> first_use;          ///< by another func
+    std::vector<const Scope*> frames;       ///< its own body, then those of the calls that returned it
+    std::map<std::string, Operand> members; ///< what `.name` reaches in a schedule
 };
 
 /// Gives a variable another value until the end of the block.
@@ -171,7 +171,5 @@ private:
 
 /// Fails with "expected `what`, but this is ...".
 [[noreturn]] void expected(Context& cx, std::string_view what, const Operand& found, std::string remedy = "");
-
-/// Fails because this release lacks a part of the language.
 
 } // namespace hlsc::elaboration

@@ -45,22 +45,8 @@ const DirectiveSyntax* find_directive(Context& cx, const ast::Name& name) {
     for (const DirectiveSyntax& syntax : directive_syntax()) names.emplace_back(syntax.name);
     const auto* known = std::ranges::find(from_halide, name.text, [](const auto& entry) { return entry.first; });
     fail(cx.error("unknown-directive", name.span, "unknown directive `{}`", name.text)
-             .fix(known != std::end(from_halide) ? std::string(known->second) : suggestion(name.text, names)));
-}
-
-/// The letter for each of `count` arguments.
-std::string form_for(Context& cx, const DirectiveSyntax& syntax, size_t count, Span span) {
-    for (size_t begin = 0; begin <= syntax.forms.size();) {
-        std::string form(syntax.forms.substr(begin, syntax.forms.find('|', begin) - begin));
-        begin += form.size() + 1;
-        if (form.ends_with('*') && count + 2 >= form.size()) {
-            form.pop_back();
-            form.resize(count, form.back());
-        }
-        if (form.size() == count && !form.ends_with('*')) return form;
-    }
-    fail(cx.error("argument-count", span, "`{}` cannot take {}", syntax.name, counted(count, "argument"))
-             .fix(fmt::format("write {}", syntax.usage)));
+             .fix(known != std::end(from_halide) ? Remedy{std::string(known->second)}
+                                                 : respelling(name.text, name.span, names)));
 }
 
 /// Whether `e` uses a stride, or the range of an output.
@@ -103,9 +89,9 @@ Memory to_memory(Context& cx, const LoopName& name) {
     const std::vector<std::string> names(std::begin(memory_names), &memory_names[static_cast<int>(Memory::Device)]);
     const auto found = std::ranges::find(names, name.name);
     if (found != names.end()) return static_cast<Memory>(found - names.begin());
-    const std::string hint = suggestion(name.name, names);
     fail(cx.error("directive-argument", name.span, "there is no memory called `{}`", name.name)
-             .fix(hint.empty() ? "the memories are " + listed(names) : hint));
+             .fix("the memories are " + listed(names))
+             .fix(respelling(name.name, name.span, names)));
 }
 
 /// The scalar parameter or the buffer that `estimate` is called on.
@@ -213,10 +199,14 @@ void Evaluator::read_arguments(const DirectiveSyntax& syntax, const ast::Exprs& 
         std::ranges::count(tail_strategies, last->text) > 0)
         fail(cx_.error("directive-argument", arguments.back().written->span, "there are no tail strategies to choose")
                  .fix("remove it: any factor works for any size"));
-    const std::string form = form_for(cx_, syntax, arguments.size(), directive.origin.span);
+    const std::optional<std::string> form = syntax.form_for(arguments.size());
+    if (!form)
+        fail(cx_.error("argument-count", directive.origin.span, "`{}` cannot take {}", syntax.name,
+                       counted(arguments.size(), "argument"))
+                 .fix(fmt::format("write {}", syntax.usage)));
     for (size_t i = 0; i < arguments.size(); ++i) {
         const Argument& argument = arguments[i];
-        switch (form[i]) {
+        switch ((*form)[i]) {
         case 'L': directive.loops.push_back(name_of(argument, "the name of a loop")); break;
         case 'M': directive.memory = to_memory(cx_, name_of(argument, "the name of a memory")); break;
         case 'N': directive.values.push_back(to_size(cx_, value_of(argument))); break;
@@ -224,7 +214,7 @@ void Evaluator::read_arguments(const DirectiveSyntax& syntax, const ast::Exprs& 
         case 'F':
             directive.funcs.push_back(to_scheduled(value_of(argument), syntax.kind == DirectiveKind::Prefetch));
             break;
-        default: directive.values.push_back(to_entry_condition(cx_, value_of(argument), form[i] == 'B'));
+        default: directive.values.push_back(to_entry_condition(cx_, value_of(argument), (*form)[i] == 'B'));
         }
     }
 }

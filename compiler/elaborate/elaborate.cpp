@@ -94,7 +94,7 @@ std::vector<Job> find_jobs(const Modules& modules, Diagnostics& diagnostics) {
         if (!latest.contains(name.text)) {
             diagnostics
                 .error("unknown-name", {name.span}, fmt::format("there is no algorithm `{}` to schedule", name.text))
-                .fix(suggestion(name.text, names));
+                .fix(respelling(name.text, name.span, names));
             continue;
         }
         const auto own = by_file.find({schedule.module, name.text});

@@ -1,6 +1,7 @@
 // From source text to pipelines and directives: imports, names, compile-time evaluation and typing.
 #pragma once
 
+#include "elaborate/observations.hpp"
 #include "ir/directive.hpp"
 #include "ir/target.hpp"
 #include "support/choices.hpp"
@@ -19,7 +20,8 @@ struct ElaborateOptions {
     std::vector<std::string> include_paths;                   ///< `-I`
     /// The text of an imported file, or nothing if there is no such file.
     std::function<std::optional<std::string>(const std::string& path)> read_file;
-    Choices* choices = nullptr; ///< for `choose` and the automatic schedule, while tuning
+    Choices* choices = nullptr;           ///< for `choose` and the automatic schedule, while tuning
+    Observations* observations = nullptr; ///< if given, it is filled in, even where there are errors
 };
 
 struct Elaboration {

@@ -1,6 +1,7 @@
 // Evaluating expressions, except calls.
 #include "elaborate/builtins.hpp"
 #include "elaborate/evaluator.hpp"
+#include "elaborate/observe.hpp"
 #include "ir/verify.hpp"
 
 #include <algorithm>
@@ -92,6 +93,7 @@ Value Evaluator::evaluate(const ast::Variable& node, Span span, Scope& scope) {
         fail(cx_.error("ambiguous-name", span, "two imported files declare `{}`", node.text)
                  .note(binding->span, "one is here")
                  .note(*binding->rival, "the other is here"));
+    observe_use(cx_, span, binding->span);
     Global* global = pointer_to<Global>(binding->value);
     const Value value = global != nullptr ? value_of(*global, span) : binding->value;
     if (std::holds_alternative<Poison>(value)) fail_silently();
@@ -170,10 +172,11 @@ Value Evaluator::evaluate(const ast::Index& node, Span, Scope& scope) {
 
 Value Evaluator::evaluate(const ast::Member& node, Span, Scope& scope) {
     Operand base = evaluate(*node.base, scope);
-    if (const auto* range = pointer_to<const RangeValue>(base.value)) return range_member(cx_, *range, node.name);
     // The funcs that one call returned all lead to what was made inside it.
     while (list_in(base.value) != nullptr && list_in(base.value)->holds_funcs)
         base.value = list_in(base.value)->items[0];
+    observe_members(cx_, node.name.span, base.value);
+    if (const auto* range = pointer_to<const RangeValue>(base.value)) return range_member(cx_, *range, node.name);
     if (!std::holds_alternative<FuncRef>(base.value)) expected(cx_, "a buffer, a func or a range", base);
     return func_member(base, node.name);
 }
@@ -189,8 +192,10 @@ Value Evaluator::func_member(const Operand& base, const ast::Name& name) {
         const Parameter& buffer = *cx_.pipeline.parameter_of(func);
         std::vector<std::string> quoted;
         for (const Dimension& dimension : buffer.dimensions) {
-            if (dimension.name == name.text) return range_of(cx_, dimension, name.span);
             quoted.push_back("`" + dimension.name + "`");
+            if (dimension.name != name.text) continue;
+            observe_use(cx_, name.span, dimension.span);
+            return range_of(cx_, dimension, name.span);
         }
         if (name.text == "dim") return ranges_of(cx_, buffer, name.span);
         if (is_input)
@@ -201,14 +206,16 @@ Value Evaluator::func_member(const Operand& base, const ast::Name& name) {
         fail(cx_.error("no-range", name.span, "`{}` is a func, so it has no `.{}`", cx_.text(base.span), name.text)
                  .fix("only an input has ranges: an algorithm cannot see those of its funcs and outputs"));
 
-    for (const auto& [member, value] : cx_.funcs[func].members) {
-        if (member == name.text) return value;
+    for (const auto& [member, declared] : cx_.funcs[func].members) {
         candidates.push_back(member);
+        if (member != name.text) continue;
+        observe_use(cx_, name.span, declared.span);
+        return declared.value;
     }
-    const std::string hint = suggestion(name.text, candidates);
     fail(cx_.error("unknown-member", name.span, "no func `{}` was made inside `{}`", name.text,
                    cx_.pipeline.funcs[func].path)
-             .fix(hint.empty() ? fmt::format("if it is a directive, call it: `.{}()`", name.text) : hint));
+             .fix(fmt::format("if it is a directive, call it: `.{}()`", name.text))
+             .fix(respelling(name.text, name.span, candidates)));
 }
 
 Value Evaluator::evaluate(const ast::Lambda& node, Span, Scope& scope) {

@@ -19,8 +19,9 @@ void Evaluator::require_algorithm(Span span, std::string_view what) {
 }
 
 void Evaluator::declare_variables(const ast::Parameters& variables, Func& func, FuncInfo& info, Scope& scope) {
-    const auto add_dimension = [&](const std::string& name) {
+    const auto add_dimension = [&](const std::string& name, Span named_at) {
         func.dimensions.push_back(name);
+        func.named_at.push_back(named_at);
         cx_.check_limit(func.dimensions.size(), limit::rank, "dimensions");
         return func.variables.emplace_back(cx_.graph().variable(name, types::i32));
     };
@@ -33,11 +34,11 @@ void Evaluator::declare_variables(const ast::Parameters& variables, Func& func, 
             for (size_t i = func.rank(); i < names.size(); ++i) {
                 std::string name = has_dimension(func, names[i]) ? fmt::format("_{}", i) : names[i];
                 while (has_dimension(func, name)) name += '_';
-                rest.emplace_back(add_dimension(name));
+                rest.emplace_back(add_dimension(name, cx_.pipeline.funcs[model].named_at[i]));
             }
             value = cx_.list(std::move(rest), false);
         } else {
-            value = add_dimension(std::string(variable->name.text));
+            value = add_dimension(std::string(variable->name.text), variable->name.span);
         }
         declare(cx_, scope, variable->name, value);
         info.variables.emplace_back(variable->name, value);

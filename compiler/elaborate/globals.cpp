@@ -1,5 +1,6 @@
 // The top level of each file: its names, the names that it imports, and its constants.
 #include "elaborate/evaluator.hpp"
+#include "elaborate/observe.hpp"
 
 namespace hlsc::elaboration {
 
@@ -66,6 +67,7 @@ Value Evaluator::value_of(Global& global, Span use) {
         const Override in_progress(global.in_progress, true);
         global.value = Poison{}; // stays if the evaluation fails
         global.value = constant_value(*global.declaration, *global.scope, true);
+        observe_value(cx_, global.declaration->pattern->name.span, *global.value);
     }
     return *global.value;
 }

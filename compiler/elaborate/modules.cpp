@@ -40,7 +40,7 @@ struct Loader {
         seen[identity] = nullptr;
         auto module = std::make_unique<Module>(Module{file, parse(file, sources, diagnostics, tokens)});
         bytes += sources[file].text.size();
-        tokens += module->tree->tokens;
+        tokens += module->tree->tokens.size();
         for (const ast::Statement* item : module->tree->items) {
             if (has_given_up || tokens > most_tokens || diagnostics.error_count() >= limit::errors) break;
             const auto* import = std::get_if<ast::Import>(&item->node);
@@ -125,7 +125,7 @@ std::string load_defines(Modules& modules, Sources& sources, const ElaborateOpti
 
     for (const auto& [name, text] : options.defines) {
         if (std::ranges::find(everywhere, name) == everywhere.end()) {
-            const std::string hint = suggestion(name, everywhere);
+            const std::string hint = respelling(name, {}, everywhere).text;
             return fmt::format("-D {0}: the program has no `const {0}`{1}{2}", name, hint.empty() ? "" : "; ", hint);
         }
         Diagnostics problems;

@@ -8,8 +8,9 @@
 namespace hlsc::elaboration {
 namespace {
 
-std::string write_cast(Context& cx, Type type, const Operand& operand) {
-    return fmt::format("write `{}({})`", to_string(type), cx.text(operand.span));
+Remedy write_cast(Context& cx, Type type, const Operand& operand) {
+    return {fmt::format("write `{}({})`", to_string(type), cx.text(operand.span)),
+            {{operand.span, fmt::format("{}({})", to_string(type), cx.sources.text(operand.span))}}};
 }
 
 /// Whether converting to `a` is likelier to be what was meant than converting to `b`.

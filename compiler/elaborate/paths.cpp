@@ -39,7 +39,7 @@ struct Namer {
     void add_members(FuncId func) {
         const std::string path = cx.pipeline.funcs[func].path;
         FuncInfo& info = cx.funcs[func];
-        std::vector<std::pair<std::string_view, Value>> named_elsewhere;
+        std::vector<std::pair<std::string_view, Operand>> named_elsewhere;
         for (auto frame = info.frames.rbegin(); frame != info.frames.rend(); ++frame)
             for (const Scope* scope : {*frame, static_cast<const Scope*>((*frame)->parent)}) {
                 cx.spend(cx.pipeline.span, scope->names.size());
@@ -48,9 +48,9 @@ struct Namer {
                     std::string member(local);
                     for (int n = 2; info.members.contains(member); ++n) member = fmt::format("{}_{}", local, n);
                     if (name(binding->value, path + "." + member))
-                        info.members.emplace(member, binding->value);
+                        info.members.emplace(member, Operand{binding->value, binding->span});
                     else
-                        named_elsewhere.emplace_back(local, binding->value);
+                        named_elsewhere.emplace_back(local, Operand{binding->value, binding->span});
                 }
             }
         for (const auto& [local, value] : named_elsewhere) info.members.emplace(local, value);

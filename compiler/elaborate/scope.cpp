@@ -2,6 +2,7 @@
 
 #include "elaborate/builtins.hpp"
 #include "elaborate/context.hpp"
+#include "elaborate/observe.hpp"
 #include "elaborate/standard_modules.hpp"
 
 #include <algorithm>
@@ -15,15 +16,16 @@ namespace {
              .note(first, "it was first declared here"));
 }
 
-/// The import that would declare a fn of this name, or an empty string.
-std::string missing_import(std::string_view name) {
-    const std::string declaration = fmt::format("\nfn {}(", name);
+/// The import that would declare a fn of this name, if there is one.
+Remedy missing_import(const ast::Name& name) {
+    const std::string declaration = fmt::format("\nfn {}(", name.text);
     for (const auto& [path, text] : standard_module_sources()) {
-        if (name.starts_with('_') || text.find(declaration) == std::string_view::npos) continue;
+        if (name.text.starts_with('_') || text.find(declaration) == std::string_view::npos) continue;
         const std::string_view file = path.substr(standard_modules_folder.size());
-        return fmt::format("`import {};` brings in a fn of that name", file.substr(0, file.find_first_of("/.")));
+        const std::string import = fmt::format("import {};", file.substr(0, file.find_first_of("/.")));
+        return {fmt::format("`{}` brings in a fn of that name", import), {{{name.span.file, 0, 0}, import + "\n\n"}}};
     }
-    return "";
+    return {};
 }
 
 } // namespace
@@ -55,6 +57,7 @@ Binding& declare(Context& cx, Scope& scope, const ast::Name& name, const Value& 
     cx.charge(cost::of_entry(scope.names.size()) + cost::of_passing(name.text.size()));
     const auto [entry, is_new] = scope.names.try_emplace(name.text, Binding{value, name.span, ++cx.declarations});
     if (!is_new) declared_twice(cx, name.span, entry->second.span);
+    observe_value(cx, name.span, value);
     return entry->second;
 }
 
@@ -76,11 +79,7 @@ void declare_member(Context& cx, Scope& scope, const ast::Name& name, std::span<
         if (!is_last && is_new) entry->second.value = cx.keep(Family{});
         enclosing = entry->second;
     }
-}
-
-std::string suggestion(std::string_view name, const std::vector<std::string>& candidates) {
-    const std::string closest = closest_spelling(name, candidates);
-    return closest.empty() ? "" : fmt::format("did you mean `{}`?", closest);
+    observe_value(cx, name.span, member.value);
 }
 
 void unknown_name(Context& cx, const Scope& scope, const ast::Name& name) {
@@ -101,9 +100,9 @@ void unknown_name(Context& cx, const Scope& scope, const ast::Name& name) {
         if (!builtin.name.starts_with('_')) candidates.emplace_back(builtin.name);
     for (const Type type : types::all) candidates.push_back(to_string(type));
     cx.spend(name.span, 2 * candidates.size());
-    const std::string import = missing_import(name.text);
     fail(cx.error("unknown-name", name.span, "unknown name `{}`", name.text)
-             .fix(import.empty() ? suggestion(name.text, candidates) : import));
+             .fix(respelling(name.text, name.span, candidates))
+             .fix(missing_import(name)));
 }
 
 } // namespace hlsc::elaboration

@@ -40,7 +40,4 @@ void declare_member(Context& cx, Scope& scope, const ast::Name& name, std::span<
 /// Fails with the likeliest reason why `name` is not declared.
 [[noreturn]] void unknown_name(Context& cx, const Scope& scope, const ast::Name& name);
 
-/// "did you mean `x`?", or an empty string.
-std::string suggestion(std::string_view name, const std::vector<std::string>& candidates);
-
 } // namespace hlsc::elaboration

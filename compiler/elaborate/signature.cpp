@@ -96,9 +96,11 @@ void Evaluator::declare_port(const ast::Parameter& port, bool is_output, const a
     cx_.check_limit(port.dimensions->size(), limit::rank, "dimensions");
     if (kind == Kind::Input) {
         Func func{.path = parameter.name, .origin = {port.name.span}, .types = {type}};
-        for (const ast::Dimension& dimension : *port.dimensions)
+        for (const ast::Dimension& dimension : *port.dimensions) {
             func.variables.push_back(
                 cx_.graph().variable(func.dimensions.emplace_back(dimension.name.text), types::i32));
+            func.named_at.push_back(dimension.name.span);
+        }
         parameter.func = add_func(std::move(func), {});
         declare(cx_, scope, port.name, FuncRef{parameter.func}); // first, for `m: f32[i, j: m.i]`
     }
@@ -202,7 +204,8 @@ void Evaluator::connect_output(Parameter& output) {
 
 FuncId Evaluator::copy_of(FuncId source, Span span) {
     const Func& original = cx_.pipeline.funcs[source];
-    Func copy{.origin = {span}, .dimensions = original.dimensions, .types = original.types};
+    Func copy{
+        .origin = {span}, .dimensions = original.dimensions, .types = original.types, .named_at = original.named_at};
     for (const std::string& name : copy.dimensions) copy.variables.push_back(cx_.graph().variable(name, types::i32));
     const Access access{{span}, std::vector(copy.rank(), span)};
     copy.definitions.push_back({{span}, copy.variables, read(source, copy.variables, access)});

@@ -44,7 +44,8 @@ void Evaluator::run(const ast::Assignment& node, Span span, Scope& scope, Frame&
         const auto* name = std::get_if<ast::Variable>(&target.callee->node);
         if (name != nullptr && scope.find(name->text) == nullptr && !node.op)
             fail(cx_.error("unknown-name", target.callee->span, "there is no func `{}` to update", name->text)
-                     .fix(fmt::format("to define it, write `func {} = ...`", cx_.text(node.target->span))));
+                     .fix(fmt::format("to define it, write `func {} = ...`", cx_.text(node.target->span)))
+                     .edit({span.file, span.begin, span.begin}, "func "));
         return update(evaluate(*target.callee, scope), node.domain, scope,
                       [&](OpenUpdate& open) { assign(node, span, open, *open.scope); });
     }

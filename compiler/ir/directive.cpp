@@ -62,6 +62,19 @@ constexpr DirectiveSyntax table[] = {
 
 } // namespace
 
+std::optional<std::string> DirectiveSyntax::form_for(size_t count) const {
+    for (size_t begin = 0; begin <= forms.size();) {
+        std::string form(forms.substr(begin, forms.find('|', begin) - begin));
+        begin += form.size() + 1;
+        if (form.ends_with('*') && count + 2 >= form.size()) {
+            form.pop_back();
+            form.resize(count, form.back());
+        }
+        if (form.size() == count && !form.ends_with('*')) return form;
+    }
+    return std::nullopt;
+}
+
 std::span<const DirectiveSyntax> directive_syntax() { return table; }
 
 const DirectiveSyntax& syntax_of(DirectiveKind kind) { return *std::ranges::find(table, kind, &DirectiveSyntax::kind); }

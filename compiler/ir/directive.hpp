@@ -32,6 +32,9 @@ struct DirectiveSyntax {
     std::string_view forms;
     std::string_view usage; ///< the same for people: `split(x, outer, inner, n)`
     bool takes_inputs = false;
+
+    /// The letter for each of `count` arguments, if it takes that many.
+    std::optional<std::string> form_for(size_t count) const;
 };
 
 std::span<const DirectiveSyntax> directive_syntax();

@@ -13,6 +13,7 @@ struct OverLoop {
     std::string name;
     Expr variable; ///< i32
     Range range;
+    Span span; ///< of its name
 };
 
 /// A loop that `rfactor` replaced. Its variable follows from the new ones, and steps outside its range are skipped.
@@ -50,6 +51,8 @@ struct Func {
     /// Of a boundary condition that repeats a func: the ranges of its leading dimensions.
     std::vector<Range> periods;
     bool is_mirrored = false; ///< every other period runs backward
+
+    std::vector<Span> named_at; ///< where each dimension got its name, if the algorithm has the func
 
     size_t rank() const { return variables.size(); }
     bool is_input() const { return definitions.empty(); }

@@ -334,14 +334,15 @@ std::optional<size_t> find_loop(const Func& func, const Nest& nest, const Direct
     if (const auto position = nest.position_of(name.name)) return position;
     const std::vector<std::string> names = nest.loop_names();
     const bool was_replaced = std::ranges::find(nest.axes, name.name, &Axis::name) != nest.axes.end();
-    const std::string closest = was_replaced ? "" : closest_spelling(name.name, names);
-    diagnostics
-        .error("unknown-loop", {name.span, directive.origin.calls},
-               fmt::format("`{}` has no loop `{}`{}", definition_name(func, nest.definition), name.name,
-                           was_replaced ? ": an earlier split or fuse replaced it" : ""))
-        .fix(names.empty()     ? "it has no loops at all; an update's are reached with .update(i)"
-             : closest.empty() ? fmt::format("its loops are, innermost first: {}", fmt::join(names, ", "))
-                               : fmt::format("did you mean `{}`?", closest));
+    Diagnostic& error =
+        diagnostics
+            .error("unknown-loop", {name.span, directive.origin.calls},
+                   fmt::format("`{}` has no loop `{}`{}", definition_name(func, nest.definition), name.name,
+                               was_replaced ? ": an earlier split or fuse replaced it" : ""))
+            .fix(names.empty() ? "it has no loops at all; an update's are reached with .update(i)"
+                               : fmt::format("its loops are, innermost first: {}", fmt::join(names, ", ")));
+    for (const std::string& other : names) error.edit(name.span, other);
+    if (!was_replaced) error.fix(respelling(name.name, name.span, names));
     return std::nullopt;
 }
 

@@ -73,6 +73,14 @@ private:
         return first;
     }
 
+    /// Offers each place on the path instead of the one that `written` names, the innermost first.
+    void offer_places(Diagnostic& error, const Directive& written, std::string_view root, const Path& path) const {
+        for (const Site& site : std::views::reverse(path))
+            if (nest_at(site).can_name(loop_at(site)))
+                error.edit(written.origin.span, fmt::format("{}_at({})", root, spell(site)));
+        error.edit(written.origin.span, fmt::format("{}_root()", root));
+    }
+
     std::string list_places(std::string_view directive, const Path& path) const {
         return list_loops(fmt::format("{}_root()", directive.substr(0, directive.rfind("_at"))), directive, "", path);
     }
@@ -181,6 +189,8 @@ private:
                                                fmt::format(", {}", memory_names[static_cast<int>(*compute.memory)]),
                                                places_around(uses_[func]))
                                   : list_places("compute_at", places_around(uses_[func]))));
+        if (compute.kind == DirectiveKind::ComputeAt)
+            offer_places(error, compute, "compute", places_around(uses_[func]));
         return false;
     }
 
@@ -263,10 +273,13 @@ private:
         if (store == nullptr) return path.size();
         const std::optional<size_t> depth = depth_around(func, path, *store);
         if (!depth || *depth > path.size()) {
-            diagnostics_
-                .error("store-place", store->origin,
-                       fmt::format("`{}` must be stored at or outside the loop that it is computed in", name_of(func)))
-                .fix(fmt::format("it can be stored at: {}", list_places("store_at", path)));
+            Diagnostic& error =
+                diagnostics_
+                    .error(
+                        "store-place", store->origin,
+                        fmt::format("`{}` must be stored at or outside the loop that it is computed in", name_of(func)))
+                    .fix(fmt::format("it can be stored at: {}", list_places("store_at", path)));
+            offer_places(error, *store, "store", path);
             return std::nullopt;
         }
         for (size_t i = path.size(); i-- > *depth;) {
@@ -280,7 +293,8 @@ private:
                                    name_of(func), nest_at(path[i]).name_of(loop)))
                 .note(loop.marked_at.span, "the loop is made parallel here")
                 .fix(fmt::format("write store_at({}); to slide a window, split the loop and compute in its inner part",
-                                 spell(path[i])));
+                                 spell(path[i])))
+                .edit(store->origin.span, fmt::format("store_at({})", spell(path[i])));
             return std::nullopt;
         }
         return depth;

@@ -87,7 +87,8 @@ private:
             diagnostics_
                 .warning("schedule-unused", directive.origin,
                          fmt::format("no output uses `{}`, so it is never computed", func.path))
-                .fix("remove the directive");
+                .fix("remove the directive")
+                .edit(directive.origin.span, "");
         else
             return syntax.topic != Topic::Hint;
         return false;
@@ -168,7 +169,8 @@ private:
                     diagnostics_
                         .error("output-placement", directive->origin,
                                fmt::format("`{}` is an output, so it is computed and stored at the root", func.path))
-                        .fix("remove the directive, or place a func of its own that the output copies");
+                        .fix("remove the directive, or place a func of its own that the output copies")
+                        .edit(directive->origin.span, "");
 
         // A func with updates has no inlined form. The nearest thing is where it goes when it is not placed.
         if (compute != nullptr && compute->kind == DirectiveKind::ComputeInline) compute = nullptr;
@@ -186,7 +188,10 @@ private:
                 .error("inlined", directive->origin,
                        fmt::format("`{}` is inlined, so it has no loops or storage for {} to apply to", func.path,
                                    syntax_of(directive->kind).name))
-                .fix(fmt::format("place it with {0}.compute_root() or {0}.compute_at(...)", func.path));
+                .fix(fmt::format("place it with {0}.compute_root() or {0}.compute_at(...)", func.path))
+                .edit({directive->origin.span.file, directive->origin.span.begin, directive->origin.span.begin},
+                      "compute_root().")
+                .edit(directive->origin.span, "");
         if (compute != nullptr && algorithm_.bounds.unbounded_at.contains(id))
             diagnostics_
                 .error("unbounded-stored", algorithm_.bounds.unbounded_at.at(id),

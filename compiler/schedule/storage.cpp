@@ -42,8 +42,10 @@ public:
     }
 
 private:
-    [[noreturn]] void refuse(Span span, std::string message, std::string fix) {
-        diagnostics_.error("storage-layout", {span, directive_.origin.calls}, std::move(message)).fix(std::move(fix));
+    [[noreturn]] void refuse(Span span, std::string message, std::string fix, Remedy better = {}) {
+        diagnostics_.error("storage-layout", {span, directive_.origin.calls}, std::move(message))
+            .fix(std::move(fix))
+            .fix(std::move(better));
         throw Refused{};
     }
 
@@ -72,11 +74,10 @@ private:
         const LoopName& name = directive_.loops[argument];
         const auto found = std::ranges::find(names, name.name);
         if (found != names.end()) return found - names.begin();
-        const std::string closest = closest_spelling(name.name, names);
         refuse(name.span, fmt::format("`{}` has no stored dimension `{}`", func_.path, name.name),
-               !closest.empty() ? fmt::format("did you mean `{}`?", closest)
-               : names.empty()  ? "it has no dimensions at all"
-                                : fmt::format("its dimensions are: {}", fmt::join(names, ", ")));
+               names.empty() ? "it has no dimensions at all"
+                             : fmt::format("its dimensions are: {}", fmt::join(names, ", ")),
+               respelling(name.name, name.span, names));
     }
 
     void reorder() {

@@ -35,6 +35,17 @@ Diagnostic& Diagnostic::fix(std::string text) {
     return *this;
 }
 
+Diagnostic& Diagnostic::fix(Remedy better) {
+    if (better.text.empty()) return *this;
+    edits = std::move(better.edits);
+    return fix(std::move(better.text));
+}
+
+Diagnostic& Diagnostic::edit(Span span, std::string text) {
+    edits.push_back({span, std::move(text)});
+    return *this;
+}
+
 Diagnostic& Diagnostic::note(Span span, std::string text) {
     notes.push_back({span, std::move(text)});
     return *this;
@@ -42,11 +53,11 @@ Diagnostic& Diagnostic::note(Span span, std::string text) {
 
 Diagnostic& Diagnostics::error(std::string_view code, Origin origin, std::string message) {
     ++error_count_;
-    return all_.emplace_back(Diagnostic{Severity::Error, code, std::move(origin), std::move(message), {}, {}});
+    return all_.emplace_back(Diagnostic{Severity::Error, code, std::move(origin), std::move(message)});
 }
 
 Diagnostic& Diagnostics::warning(std::string_view code, Origin origin, std::string message) {
-    return all_.emplace_back(Diagnostic{Severity::Warning, code, std::move(origin), std::move(message), {}, {}});
+    return all_.emplace_back(Diagnostic{Severity::Warning, code, std::move(origin), std::move(message)});
 }
 
 std::string closest_spelling(std::string_view name, const std::vector<std::string>& candidates) {
@@ -66,6 +77,11 @@ std::string closest_spelling(std::string_view name, const std::vector<std::strin
         }
     }
     return best;
+}
+
+Remedy respelling(std::string_view name, Span span, const std::vector<std::string>& candidates) {
+    const std::string closest = closest_spelling(name, candidates);
+    return closest.empty() ? Remedy{} : Remedy{"did you mean `" + closest + "`?", {{span, closest}}};
 }
 
 } // namespace hlsc

@@ -42,6 +42,12 @@ Span Sources::line_of(Span span) const {
     return {span.file, starts[line], end};
 }
 
+Span Sources::line(uint32_t file, size_t number) const {
+    const auto end = static_cast<uint32_t>(files_[file].text.size());
+    if (number > line_starts_[file].size()) return {file, end, end};
+    return line_of({file, line_starts_[file][number - 1], end});
+}
+
 Position Sources::position(Span span) const {
     const std::vector<uint32_t>& starts = line_starts_[span.file];
     const size_t line = line_index(starts, span.begin);

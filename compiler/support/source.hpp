@@ -1,6 +1,7 @@
 // Source files held in memory, and positions in them.
 #pragma once
 
+#include <compare>
 #include <cstdint>
 #include <deque>
 #include <string>
@@ -14,7 +15,9 @@ struct Span {
     uint32_t file = 0;
     uint32_t begin = 0;
     uint32_t end = 0;
-    bool operator==(const Span&) const = default;
+
+    bool contains(Span other) const { return file == other.file && begin <= other.begin && other.end <= end; }
+    auto operator<=>(const Span&) const = default;
 };
 
 /// From the start of `first` to the end of `last`.
@@ -47,6 +50,8 @@ public:
     std::string_view text(Span span) const;
     /// The whole line on which `span` starts, without its line ending or a byte order mark.
     Span line_of(Span span) const;
+    /// The same for a line's number, from 1. Past the last line it is empty, at the end of the file.
+    Span line(uint32_t file, size_t number) const;
     /// The innermost span of `origin` that is in the user's own files.
     Span user_span(const Origin& origin) const;
 

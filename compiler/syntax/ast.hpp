@@ -146,7 +146,7 @@ struct Comment {
 struct File {
     std::vector<const Statement*> items;
     std::vector<Comment> comments;
-    size_t tokens = 0;
+    std::vector<Span> tokens; ///< the last is empty, and stands for the end of the file
 
     // Every node, in no useful order.
     std::deque<Expr> expressions;

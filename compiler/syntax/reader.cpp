@@ -50,7 +50,7 @@ void Reader::unexpected(Span found, const std::vector<std::string_view>& expecte
         return;
     }
     if (contains(expected, ";") && sources_.line_of(found) != sources_.line_of(previous_)) {
-        error("syntax", after_previous, "expected `;` at the end of this statement");
+        error("syntax", after_previous, "expected `;` at the end of this statement").edit(after_previous, ";");
         return;
     }
     constexpr size_t longest_quoted = 40;

@@ -97,6 +97,14 @@ bool same_file(const std::string& a, const std::string& b) {
 
 std::string library_folder() { return fs::read_symlink("/proc/self/exe").parent_path().parent_path() / "lib"; }
 
+std::string cache_folder() {
+    if (const char* cache = std::getenv("XDG_CACHE_HOME"); cache != nullptr && *cache != 0)
+        return join_path(cache, "hlsc");
+    const char* home = std::getenv("HOME");
+    if (home == nullptr) fail("there is no folder to keep a cache in: set XDG_CACHE_HOME or HOME");
+    return join_path(home, ".cache/hlsc");
+}
+
 OutputFiles::~OutputFiles() {
     for (const Staged& file : staged_) std::remove(file.temporary.c_str());
 }

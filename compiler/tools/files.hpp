@@ -24,6 +24,8 @@ bool file_exists(const std::string& path);
 bool same_file(const std::string& a, const std::string& b);
 /// The `lib` beside the folder that holds this executable.
 std::string library_folder();
+/// `hlsc` in the user's cache. It may not exist yet.
+std::string cache_folder();
 
 /// Files are written beside their destinations, under other names, and removed again unless `commit` is reached.
 class OutputFiles {

@@ -90,10 +90,10 @@ expect 2 '-html needs FILE' explain pairs.hls -html
 expect 2 '-html does not apply to compile' pairs.hls -html pairs.html
 expect 2 'would overwrite' explain pairs.hls -html ./pairs.hls
 expect 1 'cannot write' explain pairs.hls -html missing/pairs.html
-for later in fmt lsp; do
-    read -ra words <<<"$later"
-    expect 2 'not available in this release' "${words[@]}" pairs.hls
-done
+expect 2 'the editor says which files' lsp pairs.hls
+expect 2 '-target does not apply to fmt' fmt pairs.hls -target cuda
+expect 2 '-check does not apply to check' check pairs.hls -check
+expect 2 'source file is missing' fmt -check
 
 expect 2 'cannot choose aarch64 at run time' pairs.hls -arch x86-64-v3,aarch64
 expect 2 'trace needs -target cpu' pairs.hls -trace -target cuda

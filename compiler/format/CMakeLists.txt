@@ -1,0 +1,1 @@
+hlsc_layer(format USES syntax)

@@ -1,0 +1,23 @@
+// What a directive could name, found by trying it on the rest of the schedule.
+#pragma once
+
+#include "tools/compile.hpp"
+
+namespace hlsc::lsp {
+
+/// The loops that the subject of directive number `at` has there, innermost first. By default, after all of them.
+std::vector<std::string> loops_at(const Algorithm& algorithm, const Target& target, FuncRef subject,
+                                  size_t at = SIZE_MAX);
+
+/// The same for the dimensions of its storage.
+std::vector<std::string> dimensions_at(const Algorithm& algorithm, FuncId subject, size_t at);
+
+struct Place {
+    FuncId func;
+    std::string host, loop; ///< as a schedule spells them
+};
+
+/// The places that the compiler accepts if directive number `at` becomes a `kind(host, loop)`, innermost first.
+std::vector<Place> legal_places(const Algorithm& algorithm, const Target& target, size_t at, DirectiveKind kind);
+
+} // namespace hlsc::lsp
