@@ -127,7 +127,8 @@ test("hlsc lsp: completion in a directive lists the loops that the func has by t
         vim.api.nvim_buf_set_lines(0, 6, 7, true, { '    dst.split(y, yo, yi, 8).vectorize(' })
         local place = { textDocument = vim.lsp.util.make_text_document_params(),
                         position = { line = 6, character = #vim.fn.getline(7) } }
-        local reply = vim.lsp.get_clients()[1]:request_sync('textDocument/completion', place, 15000, 0).result
+        local client = vim.lsp.get_clients()[1]
+        local reply = client:request_sync('textDocument/completion', place, 15000, vim.fn.bufnr()).result
         return vim.tbl_map(function(item) return item.label end, reply.items or reply)`;
     assert.deepEqual(neovim(blur(""), labels).sort(), ["x", "yi", "yo"]);
 });

@@ -15,10 +15,8 @@ function refused(files) {
     return files.filter((_, i) => !trees[i].successful);
 }
 
-// The text of other errors never starts so.
-const syntaxError =
-    /error: (expected .*(but found|but the file ends|at the end)|malformed|unexpected char|there is no `\W)/;
-const hlscRefuses = (file) => syntaxError.test(attempt("hlsc", ["check", inRoot(file)]).stderr);
+// `hlsc fmt` only parses, so it reports syntax errors and no others.
+const syntaxErrors = (file) => attempt("hlsc", ["fmt", write("copy.hls", read(file))]).stderr.match(/error: .*/g);
 
 test("src/ is what grammar.js generates", () => {
     const copy = path.join(scratch, "generated");
@@ -35,7 +33,8 @@ test("the corpus gives its trees", () => {
 
 test("every .hls file parses, but for those that hlsc finds syntax errors in", () => {
     assert.deepEqual(refused(filesInGit("*.hls")), withSyntaxErrors);
-    assert.deepEqual(withSyntaxErrors.filter(hlscRefuses), withSyntaxErrors);
+    for (const file of withSyntaxErrors)
+        assert.ok(attempt("hlsc", ["check", inRoot(file)]).stderr.includes(syntaxErrors(file)[0]), file);
 });
 
 test("tree-sitter and hlsc agree on each program that lacks one token", () => {
@@ -44,7 +43,7 @@ test("tree-sitter and hlsc agree on each program that lacks one token", () => {
     const files = tokens.map(({ 0: token, index }) =>
         write(`without-${index}.hls`, `${text.slice(0, index)} ${text.slice(index + token.length)}`),
     );
-    const expected = files.filter(hlscRefuses);
+    const expected = files.filter(syntaxErrors);
     assert.ok(expected.length > 0 && expected.length < files.length);
     assert.deepEqual(refused(files), expected);
 });

@@ -10,6 +10,9 @@ type Target = "cpu" | "cuda";
 /** By target and file, so that explaining again replaces the page. */
 const panels = new Map<string, vscode.WebviewPanel>();
 
+/** VS Code gives a webview a style sheet, which would put a box behind each line of the page's source. */
+const withoutDefaultStyles = '<script>document.getElementById("_defaultStyles")?.remove();</script>';
+
 function show(file: string, target: Target, page: string): void {
     const key = `${target} ${file}`;
     let panel = panels.get(key);
@@ -23,7 +26,7 @@ function show(file: string, target: Target, page: string): void {
         panel.onDidDispose(() => panels.delete(key));
         panels.set(key, panel);
     }
-    panel.webview.html = page;
+    panel.webview.html = page + withoutDefaultStyles;
     panel.reveal(undefined, true);
 }
 
