@@ -1,10 +1,12 @@
 #!/usr/bin/env python3
-"""Prints stdlib/math_coefficients.hls: minimax polynomials, by the Remez exchange, and constants in several parts."""
+"""Prints minimax polynomials, by the Remez exchange, and constants in several parts.
+
+scripts/fit_coefficients.py | build/bin/hlsc fmt - >stdlib/math_coefficients.hls
+"""
 
 import itertools
 import math
 import struct
-import textwrap
 from collections.abc import Callable, Iterable
 from decimal import Decimal, getcontext
 from typing import NamedTuple
@@ -129,13 +131,12 @@ def words_of_two_over_pi(bits: int) -> list[str]:
     return [f"0x{int(2 / PI * 2 ** (bits * i)) % 2**bits:0{bits // 4}x}" for i in range(count)]
 
 
-def array(start: str, items: list[str], end: str) -> str:
-    return textwrap.fill(f"[{', '.join(items)}]{end}", 120, initial_indent=start, subsequent_indent=" " * 7)
+def array(items: list[str]) -> str:
+    return f"[{', '.join(items)}]"
 
 
 def print_table(name: str, meaning: str, items: Callable[[int], list[str]]) -> None:
-    print(f"\n// {meaning}\nfn _{name}(T) = T == f32")
-    print(array("    ? ", items(32), ""), array("    : ", items(64), ";"), sep="\n")
+    print(f"\n// {meaning}\nfn _{name}(T) = T == f32 ? {array(items(32))} : {array(items(64))};")
 
 
 def print_fit(name: str, meaning: str, fit: Fit, ulps: float = 0.3) -> None:
@@ -179,7 +180,7 @@ def main() -> None:
     log2 = Fit(lambda v: (1 + v).ln() / LN2, log.low, log.high, lambda _: Decimal(0), scale=lambda _: ONE)
     for name, meaning, fit in ("exp2", "exp2(v) = 1 + v P(v)", exp2), ("log2", "log2(1 + v) = v P(v)", log2):
         print(f"\n// {meaning}, roughly")
-        print(array(f"const _fast_{name}_terms = ", spell(minimax(fit, 2e-5), 32), ";"))
+        print(f"const _fast_{name}_terms = {array(spell(minimax(fit, 2e-5), 32))};")
 
 
 if __name__ == "__main__":

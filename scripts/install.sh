@@ -40,8 +40,8 @@ need_sanitizer_packages() {
     need_packages clang-22 libclang-rt-22-dev llvm-22
 }
 
-# For running AArch64 code.
-need_test_packages() { need_packages qemu-user g++-aarch64-linux-gnu; }
+# Python drives the language server, and the others run AArch64 code.
+need_test_packages() { need_packages python3 qemu-user g++-aarch64-linux-gnu; }
 
 # need_python REQUIREMENT...: PyPI packages, in the virtual environment build/venv.
 need_python() {

@@ -31,18 +31,26 @@ std::string with_wrapping_negation(const std::string& ptx) {
     return result;
 }
 
+/// So that an object does not change with its source's layout.
+std::string without_source_lines(const std::string& ptx) {
+    std::string result;
+    for (const llvm::StringRef line : llvm::split(llvm::StringRef(ptx).rtrim(), '\n'))
+        if (!line.starts_with("\t.loc\t") && !line.starts_with("\t.file\t")) result.append(line).push_back('\n');
+    return result;
+}
+
 /// The kernels for one GPU.
 struct DeviceCode {
     DeviceCode(const Target& target, llvm::Module& host, const Sources& sources)
         : gpu(Machine::gpu(target)), module(gpu.make_module(host.getContext())), kernels(*module, sources),
           table(declare_kernel_table(host)) {}
 
-    std::string finish() {
+    std::string finish(bool embeds_lines) {
         kernels.lines().finish();
         gpu.optimize(*module);
         kernels.size_shared_memory();
         std::string ptx = with_wrapping_negation(gpu.assembly(*module));
-        define_kernel_table(*table, ptx, kernels.names());
+        define_kernel_table(*table, embeds_lines ? ptx : without_source_lines(ptx), kernels.names());
         return ptx;
     }
 
@@ -76,7 +84,8 @@ Code generate_code(const std::vector<const Lowered*>& pipelines, const Sources& 
 
     Code code;
     if (target.device == Device::Cuda)
-        for (auto& [capability, device] : devices) code.ptx = device.finish();
+        for (auto& [capability, device] : devices)
+            code.ptx = device.finish(target.has_line_table || request.embeds_kernel_lines);
     host.optimize(*module);
     if (request.llvm) llvm::raw_string_ostream(code.llvm) << *module;
     if (request.assembly) code.assembly = host.assembly(*llvm::CloneModule(*module));

@@ -19,6 +19,7 @@ struct CodeRequest {
     bool object = false;
     bool assembly = false;
     bool llvm = false;
+    bool embeds_kernel_lines = false; ///< for the simulator's reports. `-g` does so too.
 };
 
 struct Code {

@@ -98,7 +98,8 @@ void explain_all(const Compilation& compilation, Options options) {
 bool format_file(const std::string& path, bool only_checks) {
     const bool is_piped = path == "-";
     Sources sources;
-    sources.add({is_piped ? "<stdin>" : path, read_start(is_piped ? "/dev/stdin" : path, source_read)});
+    sources.add(is_piped ? SourceFile{"<stdin>", read_start_of_stdin(source_read)}
+                         : SourceFile{path, read_start(path, source_read)});
     const std::string& before = sources[0].text;
     Diagnostics diagnostics;
     const std::optional<std::string> after = formatted(0, sources, diagnostics);

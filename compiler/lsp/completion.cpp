@@ -6,6 +6,7 @@
 #include "lsp/cursor.hpp"
 #include "lsp/hover.hpp"
 #include "lsp/manual.hpp"
+#include "lsp/mend.hpp"
 #include "lsp/places.hpp"
 #include "syntax/parse.hpp"
 
@@ -78,8 +79,8 @@ private:
     void offer_modules() {
         for (const auto& [path, text] : elaboration::standard_module_sources()) {
             const std::string_view file = path.substr(elaboration::standard_modules_folder.size());
-            if (cursor_.before() == "import")
-                offer({Offer::Module, std::string(file.substr(0, file.find_first_of("/.")))});
+            if (cursor_.before() == "import" && file.find('/') == std::string_view::npos)
+                offer({Offer::Module, std::string(file.substr(0, file.find('.')))});
         }
     }
 
@@ -101,11 +102,11 @@ private:
     void offer_names() {
         const uint32_t at = cursor_.word().begin;
         // The loops of a reduction come after its body, so a statement that parses as it stands tells more.
-        for (const std::string& text : {std::string(text_).insert(at, "_"), cursor_.finished(at, "_")}) {
-            Analysis analysis(path_, text, workspace_);
-            for (const Names::Reach& reach : std::views::reverse(analysis.names().reaches))
-                if (reach.where.contains({0, at, at})) offer_declared(*reach.declaration, analysis);
-        }
+        const std::string as_typed = std::string(text_).insert(at, "_");
+        const bool parses = mended(as_typed).substr(0, at + 1).ends_with('_');
+        Analysis analysis(path_, parses ? as_typed : cursor_.finished(at, "_"), workspace_);
+        for (const Names::Reach& reach : std::views::reverse(analysis.names().reaches))
+            if (reach.where.contains({0, at, at})) offer_declared(*reach.declaration, analysis);
         for (const elaboration::Builtin& builtin : elaboration::builtins())
             if (!builtin.usage.empty())
                 offer({Offer::Fn, std::string(builtin.name), std::string(builtin.usage), std::string(builtin.help)});

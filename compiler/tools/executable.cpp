@@ -8,7 +8,9 @@ namespace {
 std::string object_for(const Compilation& compilation, const Algorithm& algorithm) {
     if (!runs_here(compilation.target))
         fail("this processor cannot run code for {}; use -arch native", compilation.target.processor);
-    return generate_code({algorithm.lowered.get()}, compilation.sources, compilation.target, {.object = true}).object;
+    return generate_code({algorithm.lowered.get()}, compilation.sources, compilation.target,
+                         {.object = true, .embeds_kernel_lines = true})
+        .object;
 }
 
 } // namespace

@@ -44,21 +44,26 @@ fs::path writable_destination(const std::string& path) {
     return destination;
 }
 
+std::string read_stream(std::FILE* file, const std::string& path, uint64_t most_bytes) {
+    std::string contents;
+    contents.reserve(std::min(known_size(path), most_bytes));
+    char block[1 << 16];
+    while (const size_t count = std::fread(block, 1, std::min(sizeof block, most_bytes - contents.size()), file))
+        contents.append(block, count);
+    if (std::ferror(file) != 0) cannot("read", path, errno);
+    return contents;
+}
+
 } // namespace
 
 std::optional<std::string> read_start_if_present(const std::string& path, uint64_t most_bytes) {
     const File file(std::fopen(path.c_str(), "rb"));
     if (!file && (errno == ENOENT || errno == ENOTDIR)) return std::nullopt;
     if (!file) cannot("read", path, errno);
-
-    std::string contents;
-    contents.reserve(std::min(known_size(path), most_bytes));
-    char block[1 << 16];
-    while (const size_t count = std::fread(block, 1, std::min(sizeof block, most_bytes - contents.size()), file.get()))
-        contents.append(block, count);
-    if (std::ferror(file.get()) != 0) cannot("read", path, errno);
-    return contents;
+    return read_stream(file.get(), path, most_bytes);
 }
+
+std::string read_start_of_stdin(uint64_t most_bytes) { return read_stream(stdin, "<stdin>", most_bytes); }
 
 std::string read_start(const std::string& path, uint64_t most_bytes) {
     std::optional<std::string> contents = read_start_if_present(path, most_bytes);

@@ -12,6 +12,7 @@ namespace hlsc {
 /// The first `most_bytes` of a file, or nothing if there is no such file. Throws if it cannot be read.
 std::optional<std::string> read_start_if_present(const std::string& path, uint64_t most_bytes);
 std::string read_start(const std::string& path, uint64_t most_bytes);
+std::string read_start_of_stdin(uint64_t most_bytes);
 /// Throws if it cannot be read, or is longer than `most_bytes`.
 std::string read_file(const std::string& path, uint64_t most_bytes);
 

@@ -1,3 +1,2 @@
-find_package(nlohmann_json REQUIRED)
-hlsc_unit_tests(frontend hlsc_elaborate hlsc_syntax hlsc_interpret nlohmann_json::nlohmann_json)
+hlsc_unit_tests(frontend hlsc_elaborate hlsc_syntax hlsc_interpret)
 hlsc_compile_together(frontend_tests)

@@ -12,7 +12,7 @@ if(NOT HLSC_LIBFUZZER)
 endif()
 
 add_executable(libfuzzer_parser mutator.cpp parser.cpp)
-target_link_libraries(libfuzzer_parser PRIVATE hlsc_elaborate -fsanitize=fuzzer)
+target_link_libraries(libfuzzer_parser PRIVATE hlsc_elaborate hlsc_format -fsanitize=fuzzer)
 # Tracing comparisons would take a quarter of its time, to find words that its dictionary already has.
 foreach(target libfuzzer_parser hlsc_support hlsc_syntax hlsc_ir hlsc_elaborate)
     target_compile_options(${target} PRIVATE -fno-sanitize-coverage=trace-cmp)

@@ -1,5 +1,6 @@
-// Takes any bytes as a source file, through parsing, elaboration and the rendering of diagnostics.
+// Takes any bytes as a source file, through parsing, elaboration, the rendering of diagnostics and the formatter.
 #include "elaborate/elaborate.hpp"
+#include "format/format.hpp"
 #include "ir/verify.hpp"
 
 #include <algorithm>
@@ -22,6 +23,10 @@ void check_source(std::string text) {
     }
     const auto is_control = [](unsigned char c) { return c < ' ' && c != '\n' && c != '\t'; };
     ensure(std::ranges::none_of(render(diagnostics, sources), is_control), "no control character reaches the terminal");
+
+    Diagnostics of_formatting;
+    if (const std::optional<std::string> once = formatted(0, sources, of_formatting))
+        ensure(formatted(sources.add({"once.hls", *once}), sources, of_formatting) == once, "formatting is idempotent");
 }
 
 } // namespace
