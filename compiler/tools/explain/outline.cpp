@@ -135,7 +135,7 @@ private:
         const std::string_view verb = store.is_atomic ? "atomically update" : "compute";
         return {{.text = fmt::format("{} {}{}  ({})", verb, target, sources, wording_.line({store.span})),
                  .func = func,
-                 .definition = store.span}};
+                 .definition = func ? definition_of(store, lowered_.pipeline.funcs[*func]) : 0}};
     }
 
     std::vector<Item> sketch(const Allocate& allocate) const {
@@ -186,6 +186,18 @@ void print(std::span<const Item> items, size_t depth, std::string& text) {
 std::string_view word_for(const For& loop) {
     constexpr std::string_view words[] = {"for", "parallel", "vector", "unrolled", "blocks", "threads"};
     return loop.lanes != 0 ? "lanes" : words[static_cast<int>(loop.kind)];
+}
+
+size_t definition_of(const Store& store, const Func& func) {
+    std::vector<size_t> written_there;
+    for (size_t i = 0; i < func.definitions.size(); ++i)
+        if (func.definitions[i].origin.span == store.span) written_there.push_back(i);
+    if (written_there.empty()) return 0;
+    // A reduction's start and its steps are written in one place, and only the steps read what they write.
+    const std::set<BufferId> read = accesses_in(block_of({store})).read;
+    const bool is_step =
+        !store.merges.empty() || std::ranges::find_first_of(store.buffers, read) != store.buffers.end();
+    return is_step ? written_there.back() : written_there.front();
 }
 
 std::vector<OutlineItem> outline_items(const Lowered& lowered, const Algorithm& algorithm, const Wording& wording) {

@@ -42,7 +42,7 @@ struct OutlineItem {
     const TileFacts* filled = nullptr; ///< the tile that it copies a point of
     std::string variable;              ///< of a loop
     std::optional<FuncId> func;        ///< that it allocates or writes
-    std::optional<Span> definition;    ///< that it computes
+    std::optional<size_t> definition;  ///< that it computes
     bool allocates = false;
 
     /// Whether they read the same.
@@ -51,6 +51,8 @@ struct OutlineItem {
     }
 };
 std::string_view word_for(const For& loop);
+/// Which of the func's definitions a statement computes, or 0 if it only copies.
+size_t definition_of(const Store& store, const Func& func);
 std::vector<OutlineItem> outline_items(const Lowered& lowered, const Algorithm& algorithm, const Wording& wording);
 std::string loop_outline(const Lowered& lowered, const Algorithm& algorithm, const Wording& wording);
 

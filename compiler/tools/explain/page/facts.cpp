@@ -10,7 +10,24 @@ namespace {
 
 /// Finding a directive in an automatic schedule's text takes printing all those before it.
 constexpr size_t most_linked_directives = 1000;
-constexpr size_t most_funcs = 500, longest_text = 256 << 10;
+constexpr size_t most_funcs = 500, longest_text = 256 << 10, longest_statement = 8 << 10;
+
+/// A definition's span has only its func's name. This goes on to the `;` after its value, or to the end of its block.
+Span whole_statement(const Sources& sources, Span name) {
+    if (sources.text(name).find('(') != std::string_view::npos) return name;
+    const std::string_view text = std::string_view(sources[name.file].text).substr(0, name.end + longest_statement);
+    bool has_value = false;
+    int depth = 0;
+    for (size_t at = name.end; at < text.size() && depth >= 0; ++at) {
+        if (text.substr(at).starts_with("//")) at = std::min(text.find('\n', at), text.size() - 1);
+        const char c = text[at];
+        depth += c == '(' || c == '[' || c == '{' ? 1 : c == ')' || c == ']' || c == '}' ? -1 : 0;
+        has_value |= depth == 0 && c == '=';
+        if (depth == 0 && (c == ';' || (c == '}' && !has_value)))
+            return {name.file, name.begin, static_cast<uint32_t>(at + 1)};
+    }
+    return name;
+}
 
 class FactFinder {
 public:
@@ -63,7 +80,8 @@ private:
         Json definitions = Json::array();
         std::set<FuncId> callees;
         for (const Definition& definition : func.definitions) {
-            definitions.push_back(places_of(definition.origin));
+            definitions.push_back(
+                places_of({whole_statement(sources_, definition.origin.span), definition.origin.calls}));
             for (const FuncId callee : callees_of(definition))
                 if (callee != id) callees.insert(callee);
         }
@@ -98,8 +116,7 @@ private:
             Json line{{"word", item.loop_word}, {"text", shortened(item.text)}};
             if (!item.variable.empty()) line["loop"] = shortened(item.variable);
             if (item.func) line["func"] = *item.func;
-            if (item.func && item.definition)
-                line["definition"] = definition_at(pipeline_.funcs[*item.func], *item.definition);
+            if (item.func && item.definition) line["definition"] = *item.definition;
             if (item.allocates) line["allocates"] = true;
             if (!add(list, std::move(line), "loops")) break;
             list.back()["inside"] = nest(item.inside);
@@ -203,11 +220,6 @@ std::string Room::clip(std::string text, const std::string& what) {
 
 void Room::note_cut(const std::string& sentence) {
     if (std::ranges::count(cuts_, sentence) == 0) cuts_.push_back(sentence);
-}
-
-size_t definition_at(const Func& func, Span span) {
-    const auto found = std::ranges::find(func.definitions, span, [](const Definition& one) { return one.origin.span; });
-    return found == func.definitions.end() ? 0 : found - func.definitions.begin();
 }
 
 Json facts_of(const Algorithm& algorithm, const Explanation& explanation, Sources& sources, Room& room) {

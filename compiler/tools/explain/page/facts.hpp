@@ -27,7 +27,4 @@ private:
 /// The funcs, directives, loops and reports. An automatic schedule's text joins the `sources`.
 Json facts_of(const Algorithm& algorithm, const Explanation& explanation, Sources& sources, Room& room);
 
-/// The number of the func's definition that is written at `span`, or 0 if none is.
-size_t definition_at(const Func& func, Span span);
-
 } // namespace hlsc::page

@@ -8,7 +8,7 @@ import { homes } from "./links.js";
 const nodeHeight = 40;
 const graphMargin = 12;
 /** A graph that is no wider than this runs from left to right. */
-const widestRow = 700;
+const widestRow = 860;
 /** With more funcs than this, the inlined ones are hidden at first. */
 const mostFuncsAtFirst = 16;
 

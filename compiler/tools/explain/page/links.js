@@ -27,6 +27,8 @@ export class Links {
         this.parents = new Map(this.items.flatMap((item) => item.inside.map((child) => [child, item])));
         /** @type {((lit: Lit, from: Element) => void)[]} */
         this.listeners = [];
+        /** For what must be drawn again when the theme or the width changes. @type {(() => void)[]} */
+        this.redraws = [];
     }
 
     /** @param {number} func */

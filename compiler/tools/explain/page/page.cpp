@@ -2,7 +2,7 @@
 
 #include "tools/errors.hpp"
 #include "tools/explain/page/assets.hpp"
-#include "tools/explain/page/facts.hpp"
+#include "tools/explain/page/replay.hpp"
 #include "tools/files.hpp"
 
 #include <ranges>
@@ -55,6 +55,7 @@ Json page_data(const Compilation& compilation, std::span<std::vector<Given>> giv
         const Algorithm& algorithm = compilation.algorithms[i];
         const Explanation explanation(compilation, algorithm, given[i], options);
         algorithms.push_back(facts_of(algorithm, explanation, sources, room));
+        algorithms.back()["replay"] = replay_of(algorithm, explanation, given[i], count);
         add_new_files();
     }
     return {{"files", std::move(files)}, {"algorithms", std::move(algorithms)}, {"cuts", room.cuts()}};

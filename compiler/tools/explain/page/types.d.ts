@@ -29,6 +29,8 @@ export interface Algorithm {
     listing: number | null;
     reports: string[];
     text: string;
+    /** Or why there is none. */
+    replay: Replay | string;
 }
 
 export interface Func {
@@ -66,3 +68,28 @@ export interface Directive {
     loops: string[];
     places: Place[];
 }
+
+/** One small call, run one iteration after another. Points are numbered by their order in `points`. */
+export interface Replay {
+    call: string;
+    /** Otherwise some outermost loops stop early. */
+    isWhole: boolean;
+    isBelowATile: boolean;
+    funcs: Record<number, { name: string; dimensions: string[]; isInput: boolean }>;
+    /** Each point's func, followed by its coordinates. */
+    points: number[];
+    /** What a store computes. */
+    sites: { func: number; definition: number }[];
+    /** A loop's site is that of its last store. */
+    loops: { name: string; word: string; parent: number | null; site: number | null }[];
+    events: ReplayEvent[];
+}
+
+export type ReplayEvent = LoopEvent | StoreEvent | LossEvent | CutEvent;
+export type LoopEvent = [tag: 0, loop: number, ...iterations: Iteration[]];
+export type Iteration = [value: number, ...events: ReplayEvent[]];
+export type StoreEvent = [tag: 1, site: number, point: number, ...reads: number[]];
+/** No storage holds these any more. */
+export type LossEvent = [tag: 2, ...points: number[]];
+/** The loop before it stopped early. */
+export type CutEvent = [tag: 3];
