@@ -99,7 +99,7 @@ class Player {
     /** It needs the theme's colours and its own width, so it must be in the document. */
     refresh() {
         this.pixels = pixelsOfPaints(this.element);
-        fitPanels(this.panels, this.stage.clientWidth);
+        fitPanels(this.panels, parseFloat(getComputedStyle(this.stage).width) - (this.stage.classList.contains("pane") ? 36 : 0));
         this.colourBy(this.colouring);
     }
 
@@ -177,6 +177,6 @@ export function animationSection(recording, links) {
     }, { rootMargin: "0px 0px -30% 0px" });
     watcher.observe(player.stage);
 
-    const note = html("p", { class: "note" }, "The compiled loops, run with ", html("code", {}, recording.replay.call), ". Choose another call with -region.");
+    const note = html("p", { class: "note" }, "The compiled loops, run with ", html("code", {}, recording.replay.call), ". Choose another call with ", html("code", { class: "word" }, "-region"), ".");
     return section("order", "Order", note, ...caveatsOf(recording, links), player.element);
 }

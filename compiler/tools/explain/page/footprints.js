@@ -131,6 +131,7 @@ export function footprintsSection(recording, links) {
 
     const keys = legend([["held", "computed in it"], ["earlier", "computed before it"], ["input", "input"], ["outline", "the consumer's tile"]]);
     const note = html("p", { class: "note" }, "What one iteration of a loop touches, in the call above. Dimensions after the two that are drawn are overlaid.");
-    return section("footprints", "Footprints", note, html("div", { class: "controls" }, keys, choice), chosen,
+    const warning = recording.replay.isBelowATile ? html("p", { class: "cut" }, "Whole tiles are larger than in this call. The last line under a stored func has its full size.") : "";
+    return section("footprints", "Footprints", note, warning, html("div", { class: "controls" }, keys, choice), chosen,
         ...rowsOf(tiles.slice(0, rowsAtFirst)), tiles.length > rowsAtFirst ? more : "");
 }

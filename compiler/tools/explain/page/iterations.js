@@ -2,7 +2,7 @@
 /** @import { Iteration, ReplayEvent } from "./types" */
 /** @import { Recording, Traced } from "./recording.js" */
 import { makesTasks } from "./playback.js";
-import { eventsOf, iterationsOf, readsOf, tags } from "./recording.js";
+import { eventsOf, forEachEvent, iterationsOf, readsOf, tags } from "./recording.js";
 
 /** @typedef {{computed: Set<number>, read: Set<number>, overwrites: boolean}} Touched */
 
@@ -14,15 +14,12 @@ export function touchedIn(iteration, { funcOf }) {
         if (!touched.has(funcOf[point])) touched.set(funcOf[point], { computed: new Set(), read: new Set(), overwrites: false });
         return /** @type {Touched} */ (touched.get(funcOf[point]));
     };
-    const add = (/** @type {ReplayEvent[]} */ events) => events.forEach((event, i) => {
-        if (event[0] === tags.loop) for (const inner of iterationsOf(event)) add(eventsOf(inner));
+    forEachEvent(eventsOf(iteration), (event, next) => {
         if (event[0] !== tags.store) return;
         of(event[2]).computed.add(event[2]);
         for (const point of readsOf(event)) of(point).read.add(point);
-        const next = events.at(i + 1);
         if (next?.[0] === tags.loss && funcOf[next[1]] === funcOf[event[2]]) of(event[2]).overwrites = true;
     });
-    add(eventsOf(iteration));
     return touched;
 }
 

@@ -1,10 +1,10 @@
 // Gives a recording's events their steps, and finds the state of every point after any number of them.
 //
-// A step is one store by every lane or thread that is at work. The iterations of a loop that runs at once all start
-// at the same step, and the loop ends with the longest.
-/** @import { ReplayEvent, StoreEvent } from "./types" */
+// A step is one store by every lane, thread or task that has reached it. Those with nothing to do there wait, as a
+// vector's masked lanes do.
+/** @import { LoopEvent, Replay, ReplayEvent, StoreEvent } from "./types" */
 /** @import { Recording } from "./recording.js" */
-import { eventsOf, iterationsOf, readsOf, tags } from "./recording.js";
+import { eventsOf, forEachEvent, iterationsOf, readsOf, tags } from "./recording.js";
 
 /**
  * An iteration of a loop. `task` numbers the parallel tasks or blocks, and `lane` the lanes or threads of one.
@@ -16,40 +16,72 @@ import { eventsOf, iterationsOf, readsOf, tags } from "./recording.js";
 export const makesTasks = (/** @type {string} */ word) => word === "parallel" || word === "blocks";
 export const makesLanes = (/** @type {string} */ word) => word === "vector" || word === "threads" || word === "lanes";
 
-/** @param {Recording} recording @param {boolean} tasksAtOnce */
-function stepsOf({ replay, funcOf }, tasksAtOnce) {
-    /** @type {Step[]} */
-    const steps = [];
-    /** For a point that is held, the latest step that stored it. */
-    const storedAt = new Int32Array(funcOf.length).fill(-1);
+/** @typedef {{events: ReplayEvent[], next: number, frame: Frame | null}} Worker */
 
-    /** Returns the step after the last. @param {ReplayEvent[]} events @param {number} clock @param {Frame | null} frame */
-    function add(events, clock, frame) {
-        for (const event of events) {
-            if (event[0] === tags.store) {
-                const point = event[2];
-                (steps[clock] ??= { stores: [], losses: [] }).stores.push({ event, frame, isNewCopy: storedAt[point] < 0 });
-                storedAt[point] = Math.max(storedAt[point], clock++);
-            } else if (event[0] === tags.loss) {
-                for (const point of event.slice(1)) {
-                    steps[Math.max(clock - 1, storedAt[point])].losses.push(point);
-                    storedAt[point] = -1;
-                }
-            } else if (event[0] === tags.loop) {
-                const [loop, iterations, start] = [event[1], iterationsOf(event), clock];
-                const { word } = replay.loops[loop];
-                const isAtOnce = makesLanes(word) || (makesTasks(word) && tasksAtOnce);
-                iterations.forEach((iteration, i) => {
-                    const inner = { task: 0, lane: 0, ...frame, loop, value: iteration[0], outer: frame };
-                    if (makesTasks(word)) inner.task = inner.task * iterations.length + i;
-                    if (makesLanes(word)) inner.lane = inner.lane * iterations.length + i;
-                    clock = Math.max(clock, add(eventsOf(iteration), isAtOnce ? start : clock, inner));
-                });
+/** @param {Replay} replay @param {boolean} tasksAtOnce */
+function timeEvents({ loops, events }, tasksAtOnce) {
+    /** For a store, its step. For a loss, the step before. @type {Map<ReplayEvent, {step: number, frame: Frame | null}>} */
+    const times = new Map();
+    let clock = 0;
+
+    /** @param {LoopEvent} event @param {Frame | null} outer @returns {Worker[]} */
+    const workersFor = (event, outer) => iterationsOf(event).map((iteration, i, all) => {
+        const frame = { task: 0, lane: 0, ...outer, loop: event[1], value: iteration[0], outer };
+        if (makesTasks(loops[event[1]].word)) frame.task = frame.task * all.length + i;
+        if (makesLanes(loops[event[1]].word)) frame.lane = frame.lane * all.length + i;
+        return { events: eventsOf(iteration), next: 0, frame };
+    });
+
+    /** @param {number} loop @param {Worker[][]} iterations for each worker that runs it */
+    function runLoop(loop, iterations) {
+        const { word } = loops[loop];
+        if (makesLanes(word) || (makesTasks(word) && tasksAtOnce)) return runTogether(iterations.flat());
+        for (let i = 0; (iterations = iterations.filter((own) => i < own.length)).length > 0; ++i) runTogether(iterations.map((own) => own[i]));
+    }
+
+    /** The worker with the most left to do leads, and those at the same statement go with it. @param {Worker[]} workers */
+    function runTogether(workers) {
+        const left = (/** @type {Worker} */ { events, next }) => events.length - next;
+        for (;;) {
+            for (const worker of workers)
+                for (; worker.events[worker.next]?.[0] >= tags.loss; ++worker.next) times.set(worker.events[worker.next], { step: clock - 1, frame: null });
+            workers = workers.filter((worker) => left(worker) > 0);
+            if (workers.length === 0) return;
+            const leader = workers.reduce((best, worker) => (left(worker) > left(best) ? worker : best));
+            const [tag, statement = 0] = leader.events[leader.next];
+            const taken = workers.filter(({ events, next }) => events[next][0] === tag && events[next][1] === statement)
+                .map((worker) => ({ event: worker.events[worker.next++], frame: worker.frame }));
+            if (tag === tags.loop) {
+                runLoop(statement, taken.map(({ event, frame }) => workersFor(/** @type {LoopEvent} */ (event), frame)));
+            } else {
+                for (const { event, frame } of taken) times.set(event, { step: clock, frame });
+                ++clock;
             }
         }
-        return clock;
     }
-    add(replay.events, 0, null);
+    runTogether([{ events, next: 0, frame: null }]);
+    return { times, count: clock };
+}
+
+/** Tasks that overlap each hold a copy of a point, which shows in the order of the recording. @param {Recording} recording @param {boolean} tasksAtOnce */
+function stepsOf({ replay, funcOf }, tasksAtOnce) {
+    const { times, count } = timeEvents(replay, tasksAtOnce);
+    /** @type {Step[]} */
+    const steps = Array.from({ length: count }, () => ({ stores: [], losses: [] }));
+    /** For a point that is held, the latest step that stored it. */
+    const storedAt = new Int32Array(funcOf.length).fill(-1);
+    forEachEvent(replay.events, (event) => {
+        const { step = 0, frame = null } = times.get(event) ?? {};
+        if (event[0] === tags.store) {
+            steps[step].stores.push({ event, frame, isNewCopy: storedAt[event[2]] < 0 });
+            storedAt[event[2]] = Math.max(storedAt[event[2]], step);
+        } else if (event[0] === tags.loss) {
+            for (const point of event.slice(1)) {
+                steps[Math.max(step, storedAt[point])].losses.push(point);
+                storedAt[point] = -1;
+            }
+        }
+    });
     return steps;
 }
 

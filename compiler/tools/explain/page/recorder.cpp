@@ -220,7 +220,7 @@ private:
                 plan.merges.empty() ? values[i] : apply(plan.merges[element], plan.traces[i]->type, value, values[i]);
         }
         Json event{StoreEvent, plan.site, point};
-        for (const PointId read : std::set<PointId>(reads_.begin(), reads_.end())) event.push_back(read);
+        for (const PointId read : reads_) event.push_back(read);
         events.push_back(std::move(event));
         return point;
     }

@@ -10,6 +10,17 @@ export const iterationsOf = (/** @type {LoopEvent} */ loop) => /** @type {Iterat
 export const eventsOf = (/** @type {Iteration} */ iteration) => /** @type {ReplayEvent[]} */ (iteration.slice(1));
 export const readsOf = (/** @type {StoreEvent} */ store) => /** @type {number[]} */ (store.slice(3));
 
+/**
+ * Visits all but the loops themselves, in the order of the recording.
+ * @param {ReplayEvent[]} events @param {(event: ReplayEvent, next: ReplayEvent | undefined) => void} action
+ */
+export function forEachEvent(events, action) {
+    events.forEach((event, i) => {
+        if (event[0] === tags.loop) for (const iteration of iterationsOf(event)) forEachEvent(eventsOf(iteration), action);
+        else action(event, events[i + 1]);
+    });
+}
+
 /** The dimensions that are drawn across and down. @param {string[]} dimensions */
 function drawnAxes(dimensions) {
     const named = ["x", "y"].map((name) => dimensions.indexOf(name));
@@ -39,13 +50,9 @@ export class Recording {
     /** By func, its points without those that are read but never computed, because their loops were cut short. */
     shownPoints() {
         const isStored = new Uint8Array(this.funcOf.length);
-        const add = (/** @type {ReplayEvent[]} */ events) => {
-            for (const event of events) {
-                if (event[0] === tags.store) isStored[event[2]] = 1;
-                if (event[0] === tags.loop) iterationsOf(event).map(eventsOf).forEach(add);
-            }
-        };
-        add(this.replay.events);
+        forEachEvent(this.replay.events, (event) => {
+            if (event[0] === tags.store) isStored[event[2]] = 1;
+        });
         return new Map([...this.funcs.values()].map((func) => [func, func.points.filter((point) => func.isInput || isStored[point])]));
     }
 
