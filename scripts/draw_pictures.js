@@ -2,7 +2,10 @@
 import { launch, makePage, scrub, tutorial, visit } from "../tests/page/pages.js";
 
 /** The legend and the panels, with none of the controls. */
-const animation = { selector: ".player", style: ".player > .controls, .deck { display: none; } .player { margin: -8px; padding: 8px; }" };
+const animation = {
+    selector: ".player",
+    style: ".player > .controls, .deck { display: none; } .player { margin: -8px; padding: 8px; }",
+};
 const footprints = { selector: ".footprints", style: ".footprints .controls > :not(h3) { display: none; }" };
 
 const pictures = [
@@ -19,11 +22,16 @@ const pictures = [
 
 const browser = await launch();
 for (const { name, schedule, click, step, untick, selector, style } of pictures)
-    await visit(browser, makePage(...tutorial(schedule)), async (page) => {
-        if (untick) await page.getByLabel(untick).uncheck();
-        await scrub(page, step ?? 20);
-        if (click) await page.locator(".row", { hasText: click }).click();
-        const path = `docs/pictures/${name}.png`;
-        await (selector ? page.locator(selector).first() : page).screenshot({ path, style });
-    }, { viewport: { width: 1280, height: selector ? 1200 : 900 } });
+    await visit(
+        browser,
+        makePage(...tutorial(schedule)),
+        async (page) => {
+            if (untick) await page.getByLabel(untick).uncheck();
+            await scrub(page, step ?? 20);
+            if (click) await page.locator(".row", { hasText: click }).click();
+            const path = `docs/pictures/${name}.png`;
+            await (selector ? page.locator(selector).first() : page).screenshot({ path, style });
+        },
+        { viewport: { width: 1280, height: selector ? 1200 : 900 } },
+    );
 await browser.close();

@@ -13,22 +13,34 @@ const joined = async (page, selector) => (await texts(page, selector)).join("");
 const counts = (page, func) => page.locator(`.panel[data-func="${func}"] .counts`).textContent();
 const position = async (page) => Number(await page.getByRole("slider").inputValue());
 const press = (page, name) => page.getByRole("button", { name, exact: true }).click();
-const pixelAt = (page, func, x, y) => page.locator(`.panel[data-func="${func}"] canvas`).evaluate((canvas, [x, y]) => {
-    const copy = new OffscreenCanvas(1, 1).getContext("2d");
-    copy.drawImage(canvas, -x, -y);
-    return `rgb(${copy.getImageData(0, 0, 1, 1).data.slice(0, 3).join(", ")})`;
-}, [x, y]);
-const swatch = (page, name) => page.locator(`#order .swatch.${name}`).evaluate((key) => getComputedStyle(key).backgroundColor);
+const pixelAt = (page, func, x, y) =>
+    page.locator(`.panel[data-func="${func}"] canvas`).evaluate(
+        (canvas, [x, y]) => {
+            const copy = new OffscreenCanvas(1, 1).getContext("2d");
+            copy.drawImage(canvas, -x, -y);
+            return `rgb(${copy.getImageData(0, 0, 1, 1).data.slice(0, 3).join(", ")})`;
+        },
+        [x, y],
+    );
+const swatch = (page, name) =>
+    page.locator(`#order .swatch.${name}`).evaluate((key) => getComputedStyle(key).backgroundColor);
 
 test("the nest, the graph and the source light each other, by mouse and by keyboard", () =>
     visit(browser, makePage(...tutorial("strips")), async (page) => {
         await page.locator(".row", { hasText: "parallel dst.yo" }).click();
         assert.equal(await joined(page, "#source .directive"), "split(y, yo, yi, 8)parallel(yo)store_at(dst, yo)");
-        assert.equal(await joined(page, "#source .lit:not(.directive)"), "dst(x, y) = (rows(x, y - 1) + rows(x, y) + rows(x, y + 1)) / 9;");
+        assert.equal(
+            await joined(page, "#source .lit:not(.directive)"),
+            "dst(x, y) = (rows(x, y - 1) + rows(x, y) + rows(x, y + 1)) / 9;",
+        );
         assert.deepEqual(await texts(page, ".node.lit .name"), ["dst"]);
 
         await page.locator("#source .linked", { hasText: "compute_at" }).click();
-        assert.deepEqual(await texts(page, ".row.lit"), ["allocate rows in heap", "for dst.yi (10)", "compute rows from src  (line 6)"]);
+        assert.deepEqual(await texts(page, ".row.lit"), [
+            "allocate rows in heap",
+            "for dst.yi (10)",
+            "compute rows from src  (line 6)",
+        ]);
 
         await page.locator(".node").first().focus();
         await page.keyboard.press("ArrowRight");
@@ -84,18 +96,25 @@ test("the animation steps, scrubs and plays", () =>
     }));
 
 test("it starts by itself where motion is welcome, and follows the theme", () =>
-    visit(browser, makePage(...tutorial("whole")), async (page) => {
-        await page.locator(".panels").evaluate((panels) => panels.scrollIntoView());
-        await press(page, "Pause");
-        await scrub(page, 5);
-        const light = await pixelAt(page, "rows", 4, 0);
-        await page.getByLabel("Theme").selectOption("dark");
-        assert.notEqual(await pixelAt(page, "rows", 4, 0), light);
-        assert.equal(await pixelAt(page, "rows", 4, 0), await swatch(page, "writing"));
-    }, { reducedMotion: "no-preference" }));
+    visit(
+        browser,
+        makePage(...tutorial("whole")),
+        async (page) => {
+            await page.locator(".panels").evaluate((panels) => panels.scrollIntoView());
+            await press(page, "Pause");
+            await scrub(page, 5);
+            const light = await pixelAt(page, "rows", 4, 0);
+            await page.getByLabel("Theme").selectOption("dark");
+            assert.notEqual(await pixelAt(page, "rows", 4, 0), light);
+            assert.equal(await pixelAt(page, "rows", 4, 0), await swatch(page, "writing"));
+        },
+        { reducedMotion: "no-preference" },
+    ));
 
 test("the tutorial's table has the page's counts", async () => {
-    const rows = [...readFileSync("docs/tutorial.md", "utf8").matchAll(/^\| `(\w+)` \| ([\d,]+) \| ([\d,]+) \| ([\d,]+) \|/gm)];
+    const rows = [
+        ...readFileSync("docs/tutorial.md", "utf8").matchAll(/^\| `(\w+)` \| ([\d,]+) \| ([\d,]+) \| ([\d,]+) \|/gm),
+    ];
     assert.equal(rows.length, 5);
     for (const [, schedule, ...figures] of rows)
         await visit(browser, makePage(...tutorial(schedule)), async (page) => {
@@ -110,13 +129,23 @@ test("footprints have halos and windows", async () => {
     await visit(browser, makePage(...tutorial("sliding")), async (page) => {
         const rows = '[data-loop="dst.y"] [data-func="rows"]';
         assert.equal(await joined(page, `${rows} figcaption span`), "24 × 3");
-        assert.deepEqual(await texts(page, `${rows} li`), ["halo: y −1 +1", "24 points computed", "48 reused from before", "new points overwrite old ones", "heap: f32[32, 4], 512 bytes"]);
+        assert.deepEqual(await texts(page, `${rows} li`), [
+            "halo: y −1 +1",
+            "24 points computed",
+            "48 reused from before",
+            "new points overwrite old ones",
+            "heap: f32[32, 4], 512 bytes",
+        ]);
         await page.getByLabel("Any other loop").selectOption("rows.x");
         assert.deepEqual(await texts(page, '[data-loop="rows.x"] figcaption span'), ["3 × 1", "1 × 1"]);
     });
     const words = [...tutorial("staged"), "-simulate"];
     await visit(browser, makePage(...words), async (page) => {
-        assert.deepEqual(await texts(page, '[data-loop="dst.x"] [data-func="edge.shared"] li'), ["halo: x −1 +1, y −1 +1", "340 points computed", "shared: f32[34, 10], 1360 bytes"]);
+        assert.deepEqual(await texts(page, '[data-loop="dst.x"] [data-func="edge.shared"] li'), [
+            "halo: x −1 +1, y −1 +1",
+            "340 points computed",
+            "shared: f32[34, 10], 1360 bytes",
+        ]);
         assert.deepEqual(await texts(page, ".node.shared .name"), ["edge.shared"]);
         assert.match(await joined(page, "#simulated"), /no bank conflicts/);
         assert.equal(await joined(page, "#text pre"), hlsc("explain", ...words));
@@ -135,7 +164,10 @@ algorithm two(s: u8[x]) -> (d: u8[x]) { let h = halved(s); func d(x) = h(x) + 1;
     execFileSync("bash", ["-c", `"$HLSC" explain $'<i>"\\xff.hls' -html markup.html`], { cwd: scratch });
     await visit(browser, `${scratch}/markup.html`, async (page) => {
         assert.equal(await page.title(), 'one in <i>"\ufffd.hls');
-        assert.deepEqual((await texts(page, ".line")).filter((line) => line.includes("<!--")), [`import "halves.hls"; // ${markup}`, `// ${markup}`]);
+        assert.deepEqual(
+            (await texts(page, ".line")).filter((line) => line.includes("<!--")),
+            [`import "halves.hls"; // ${markup}`, `// ${markup}`],
+        );
         assert.match(await joined(page, "#order .cut"), /no animation.*<b>no<\/b><\/script>.*-region/);
         assert.equal(await page.locator("img, h3 i, .cut b").count(), 0);
         await page.getByLabel("Algorithm").selectOption("two");
@@ -145,15 +177,26 @@ algorithm two(s: u8[x]) -> (d: u8[x]) { let h = halved(s); func d(x) = h(x) + 1;
 });
 
 test("a large pipeline has a graph with no overlaps, says what was cut, and fits a narrow window", () =>
-    visit(browser, makePage("examples/local_laplacian.hls"), async (page) => {
-        await page.getByLabel(/inlined funcs/).check();
-        const boxes = await page.locator(".node rect").evaluateAll((all) => all.map((rect) => rect.getBoundingClientRect().toJSON()));
-        assert.ok(boxes.length > 50);
-        const meet = (a, b) => a !== b && a.left < b.right && b.left < a.right && a.top < b.bottom && b.top < a.bottom;
-        assert.deepEqual(boxes.filter((a) => boxes.some((b) => meet(a, b))), []);
-        assert.match(await joined(page, "#order .cut"), /only the start of each of \d+ funcs/);
-        assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), 400);
-    }, { viewport: { width: 400, height: 800 }, colorScheme: "dark" }));
+    visit(
+        browser,
+        makePage("examples/local_laplacian.hls"),
+        async (page) => {
+            await page.getByLabel(/inlined funcs/).check();
+            const boxes = await page
+                .locator(".node rect")
+                .evaluateAll((all) => all.map((rect) => rect.getBoundingClientRect().toJSON()));
+            assert.ok(boxes.length > 50);
+            const meet = (a, b) =>
+                a !== b && a.left < b.right && b.left < a.right && a.top < b.bottom && b.top < a.bottom;
+            assert.deepEqual(
+                boxes.filter((a) => boxes.some((b) => meet(a, b))),
+                [],
+            );
+            assert.match(await joined(page, "#order .cut"), /only the start of each of \d+ funcs/);
+            assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), 400);
+        },
+        { viewport: { width: 400, height: 800 }, colorScheme: "dark" },
+    ));
 
 test("the same input gives the same bytes", () => {
     const make = () => readFileSync(makePage("examples/harris.hls", "-target", "cuda"));
@@ -161,7 +204,11 @@ test("the same input gives the same bytes", () => {
 });
 
 test("a page is bounded, whatever the call and the source", () => {
-    const endless = scratchFile("endless.hls", `algorithm endless(s: f32[x]) -> (d: f32[x]) { func d(x) = sum(s(x) + f32(k) over k in 0..2000000000); }\n${"// <filler>\n".repeat(200000)}`);
+    const endless = scratchFile(
+        "endless.hls",
+        `algorithm endless(s: f32[x]) -> (d: f32[x]) { func d(x) = sum(s(x) + f32(k) over k in 0..2000000000); }\n` +
+            "// <filler>\n".repeat(200000),
+    );
     for (const words of [[endless], ["examples/blur.hls", "-region", "dst=0..1000000000,0..1000000000"]]) {
         const path = makePage(...words);
         assert.ok(statSync(path).size < 4e6);

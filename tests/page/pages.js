@@ -11,7 +11,8 @@ export const scratch = mkdtempSync(join(tmpdir(), "hlsc-page-"));
 process.on("exit", () => rmSync(scratch, { recursive: true }));
 let pages = 0;
 
-export const hlsc = (...words) => execFileSync(process.env.HLSC, words, { encoding: "utf8", maxBuffer: 1 << 28, stdio: "pipe" });
+export const hlsc = (...words) =>
+    execFileSync(process.env.HLSC, words, { encoding: "utf8", maxBuffer: 1 << 28, stdio: "pipe" });
 
 export function scratchFile(name, contents) {
     writeFileSync(join(scratch, name), contents);
@@ -28,11 +29,14 @@ export function makePage(...words) {
 /** The arguments for one of the tutorial's schedules, on the region of its pictures. */
 export function tutorial(schedule) {
     const isOnGpu = ["blocks", "staged"].includes(schedule);
-    const rest = isOnGpu ? ["-target", "cuda", "-region", "dst=0..96,0..24"] : ["-arch", "x86-64-v3", "-region", "dst=0..24,0..16"];
+    const rest = isOnGpu
+        ? ["-target", "cuda", "-region", "dst=0..96,0..24"]
+        : ["-arch", "x86-64-v3", "-region", "dst=0..24,0..16"];
     return ["examples/tutorial.hls", "-schedule", schedule, ...rest];
 }
 
-export const dataOf = (path) => JSON.parse(/<script id="data"[^>]*>(.*?)<\/script>/s.exec(readFileSync(path, "utf8"))[1]);
+export const dataOf = (path) =>
+    JSON.parse(/<script id="data"[^>]*>(.*?)<\/script>/s.exec(readFileSync(path, "utf8"))[1]);
 
 export const launch = () => chromium.launch({ executablePath: process.env.CHROMIUM ?? "/usr/bin/chromium" });
 
@@ -44,10 +48,13 @@ export async function visit(browser, path, action, options = {}) {
     page.setDefaultTimeout(10000);
     page.on("console", (message) => faults.push(message.text()));
     page.on("pageerror", (error) => faults.push(error.stack));
-    await page.route((requested) => requested.href !== url, (route) => {
-        faults.push(`requested ${route.request().url()}`);
-        return route.abort();
-    });
+    await page.route(
+        (requested) => requested.href !== url,
+        (route) => {
+            faults.push(`requested ${route.request().url()}`);
+            return route.abort();
+        },
+    );
     try {
         await page.goto(url);
         await action(page);

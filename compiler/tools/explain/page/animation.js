@@ -22,14 +22,27 @@ function describeStep({ steps, position, recording: { replay, funcOf } }) {
     /** @type {Map<number, Set<number>>} */
     const values = new Map();
     for (let { frame } of alike)
-        for (; frame; frame = frame.outer) values.set(frame.loop, (values.get(frame.loop) ?? new Set()).add(frame.value));
-    const loops = [...values].sort(([a], [b]) => a - b).map(([loop, all]) => {
-        const { name, word } = replay.loops[loop];
-        return html("code", {}, all.size === 1 ? `${name} = ${[...all][0]}` : `${word === "for" || word === "unrolled" ? "" : `${word} `}${name} × ${all.size}`);
-    });
+        for (; frame; frame = frame.outer)
+            values.set(frame.loop, (values.get(frame.loop) ?? new Set()).add(frame.value));
+    const loops = [...values]
+        .sort(([a], [b]) => a - b)
+        .map(([loop, all]) => {
+            const { name, word } = replay.loops[loop];
+            return html(
+                "code",
+                {},
+                all.size === 1
+                    ? `${name} = ${[...all][0]}`
+                    : `${word === "for" || word === "unrolled" ? "" : `${word} `}${name} × ${all.size}`,
+            );
+        });
     const verb = replay.sites[site].definition > 0 ? "Updates" : "Computes";
     const rest = stores.length > alike.length ? `, and ${numeral(stores.length - alike.length)} of other funcs` : "";
-    return [html("b", {}, `${verb} ${counted(alike.length, "point")} of ${funcOf[point].name}${rest}`), " ", ...loops.flatMap((loop) => [loop, " "])];
+    return [
+        html("b", {}, `${verb} ${counted(alike.length, "point")} of ${funcOf[point].name}${rest}`),
+        " ",
+        ...loops.flatMap((loop) => [loop, " "]),
+    ];
 }
 
 /** @param {Recording} recording @param {Links} links */
@@ -41,13 +54,24 @@ function caveatsOf({ replay, funcs }, { algorithm }) {
         return funcs.get(replay.sites[site ?? -1]?.func)?.name ?? name;
     });
     const names = [...new Set(stopped)];
-    const which = names.length > 0 && names.length <= 4 ? names.join(", ") : names.length > 0 ? `each of ${names.length} funcs` : "it";
+    const which =
+        names.length > 0 && names.length <= 4
+            ? names.join(", ")
+            : names.length > 0
+              ? `each of ${names.length} funcs`
+              : "it";
     const caveats = [];
-    if (!replay.isWhole) caveats.push(`This call is too long for a page, so only the start of ${which} is shown. The counts are of what is shown, and points that were skipped read as zero. Smaller scalars, constants or regions may fit.`);
+    if (!replay.isWhole)
+        caveats.push(
+            `This call is too long for a page, so only the start of ${which} is shown and counted. ` +
+                "Points that were skipped read as zero. Smaller scalars, constants or regions may fit.",
+        );
     if (replay.isBelowATile) caveats.push("This call is smaller than the schedule's tiles, so they are cut short.");
     const rows = algorithm.entries.flatMap((entry) => entry.rows);
     if (rows.some(([name, text]) => name === "copy" && text.includes("if unaligned")))
-        caveats.push("Threads copy a tile an element at a time here. The kernel moves 16 bytes at a time where it can.");
+        caveats.push(
+            "Threads copy a tile an element at a time here. The kernel moves 16 bytes at a time where it can.",
+        );
     if (rows.some(([name]) => name === "texture")) caveats.push("This is the kernel that does without textures.");
     return caveats.map((caveat) => html("p", { class: "cut" }, caveat));
 }
@@ -60,7 +84,9 @@ class Player {
         const choices = colourings(isOnGpu);
         this.playback = new Playback(recording, true);
         this.colouring = choices[0];
-        this.speed = speeds.find((speed) => speed > 1 && speed * usualSeconds >= this.playback.steps.length) ?? speeds[speeds.length - 1];
+        this.speed =
+            speeds.find((speed) => speed > 1 && speed * usualSeconds >= this.playback.steps.length) ??
+            speeds[speeds.length - 1];
         this.isPlaying = false;
         this.request = 0;
         /** @type {number[]} */
@@ -69,44 +95,81 @@ class Player {
         const shown = recording.shownPoints();
         this.panels = recording.funcsIn(links.algorithm.funcs).flatMap((func) => {
             const points = shown.get(func) ?? [];
-            return points.length > 0 ? new Panel({ ...func, points }, recording, (from) => links.select([{ func: func.id }], from)) : [];
+            return points.length > 0
+                ? new Panel({ ...func, points }, recording, (from) => links.select([{ func: func.id }], from))
+                : [];
         });
-        for (const panel of this.panels) panel.canvas.addEventListener("mousemove", (event) => (panel.canvas.title = this.describePoint(panel.pointAt(event))));
+        for (const panel of this.panels)
+            panel.canvas.addEventListener(
+                "mousemove",
+                (event) => (panel.canvas.title = this.describePoint(panel.pointAt(event))),
+            );
         this.toggle = button("Play", () => (this.isPlaying ? this.pause() : this.play()), { class: "play" });
         this.slider = html("input", { type: "range", min: 0, "aria-label": "Step" });
         this.slider.addEventListener("input", () => this.stopAt(this.slider.valueAsNumber));
         this.place = html("span", { class: "place" });
         this.status = html("p", { class: "status" });
         this.keys = html("div");
-        this.stage = html("div", { class: this.panels.length > mostPanelsInSight ? "panels pane" : "panels" }, ...this.panels.map(({ element }) => element));
+        this.stage = html(
+            "div",
+            { class: this.panels.length > mostPanelsInSight ? "panels pane" : "panels" },
+            ...this.panels.map(({ element }) => element),
+        );
 
-        const transport = html("div", { class: "controls transport" }, this.toggle,
+        const transport = html(
+            "div",
+            { class: "controls transport" },
+            this.toggle,
             button("Back", () => this.stopAt(this.playback.position - 1)),
             button("Step", () => this.stopAt(this.playback.position + 1)),
-            this.slider, this.place);
-        const options = html("div", { class: "controls" },
+            this.slider,
+            this.place,
+        );
+        const options = html(
+            "div",
+            { class: "controls" },
             menu("Steps a second", speeds.map(numeral), speeds.indexOf(this.speed), (i) => (this.speed = speeds[i])),
-            menu("Colour by", choices.map(({ name }) => name), 0, (i) => this.colourBy(choices[i])));
+            menu(
+                "Colour by",
+                choices.map(({ name }) => name),
+                0,
+                (i) => this.colourBy(choices[i]),
+            ),
+        );
         if (words.some(makesTasks))
-            options.append(checkbox(isOnGpu ? "All blocks at once" : "All tasks at once", true, (isOn) => {
-                const fraction = this.playback.position / this.playback.steps.length;
-                this.playback = new Playback(recording, isOn);
-                this.stopAt(Math.round(fraction * this.playback.steps.length));
-            }));
-        this.element = html("div", { class: "player" }, options, html("div", { class: "deck" }, transport, this.status), this.keys, this.stage);
+            options.append(
+                checkbox(isOnGpu ? "All blocks at once" : "All tasks at once", true, (isOn) => {
+                    const fraction = this.playback.position / this.playback.steps.length;
+                    this.playback = new Playback(recording, isOn);
+                    this.stopAt(Math.round(fraction * this.playback.steps.length));
+                }),
+            );
+        this.element = html(
+            "div",
+            { class: "player" },
+            options,
+            html("div", { class: "deck" }, transport, this.status),
+            this.keys,
+            this.stage,
+        );
     }
 
     /** It needs the theme's colours and its own width, so it must be in the document. */
     refresh() {
         this.pixels = pixelsOfPaints(this.element);
-        fitPanels(this.panels, parseFloat(getComputedStyle(this.stage).width) - (this.stage.classList.contains("pane") ? 36 : 0));
+        fitPanels(
+            this.panels,
+            parseFloat(getComputedStyle(this.stage).width) - (this.stage.classList.contains("pane") ? 36 : 0),
+        );
         this.colourBy(this.colouring);
     }
 
     /** @param {Player["colouring"]} colouring */
     colourBy(colouring) {
         this.colouring = colouring;
-        this.keys.replaceChildren(legend([["writing", "being computed"], ["reading", "being read"], ...colouring.keys]));
+        this.keys.replaceChildren(
+            legend([["writing", "being computed"], ["reading", "being read"], ...colouring.keys]),
+        );
         this.draw();
     }
 
@@ -170,13 +233,29 @@ export function animationSection(recording, links) {
     const player = new Player(recording, links);
     links.redraws.push(() => player.refresh());
     // It starts by itself once, on coming into sight, unless the reader has asked for less motion or has taken over.
-    const watcher = new IntersectionObserver((entries) => {
-        if (!entries.some(({ isIntersecting }) => isIntersecting)) return;
-        watcher.disconnect();
-        if (!matchMedia("(prefers-reduced-motion: reduce)").matches && player.playback.position === 0 && !player.isPlaying) player.play();
-    }, { rootMargin: "0px 0px -30% 0px" });
+    const watcher = new IntersectionObserver(
+        (entries) => {
+            if (!entries.some(({ isIntersecting }) => isIntersecting)) return;
+            watcher.disconnect();
+            if (
+                !matchMedia("(prefers-reduced-motion: reduce)").matches &&
+                player.playback.position === 0 &&
+                !player.isPlaying
+            )
+                player.play();
+        },
+        { rootMargin: "0px 0px -30% 0px" },
+    );
     watcher.observe(player.stage);
 
-    const note = html("p", { class: "note" }, "The compiled loops, run with ", html("code", {}, recording.replay.call), ". Choose another call with ", html("code", { class: "word" }, "-region"), ".");
+    const note = html(
+        "p",
+        { class: "note" },
+        "The compiled loops, run with ",
+        html("code", {}, recording.replay.call),
+        ". Choose another call with ",
+        html("code", { class: "word" }, "-region"),
+        ".",
+    );
     return section("order", "Order", note, ...caveatsOf(recording, links), player.element);
 }

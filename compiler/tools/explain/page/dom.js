@@ -78,7 +78,14 @@ export function arrowGroup(elements) {
         });
         element.addEventListener("keydown", (event) => {
             const { key } = /** @type {KeyboardEvent} */ (event);
-            const next = { ArrowDown: i + 1, ArrowRight: i + 1, ArrowUp: i - 1, ArrowLeft: i - 1, Home: 0, End: elements.length - 1 }[key];
+            const next = {
+                ArrowDown: i + 1,
+                ArrowRight: i + 1,
+                ArrowUp: i - 1,
+                ArrowLeft: i - 1,
+                Home: 0,
+                End: elements.length - 1,
+            }[key];
             if (next !== undefined) elements[next]?.focus();
             else if (key === "Enter" || key === " ") element.dispatchEvent(new MouseEvent("click", { bubbles: true }));
             else return;

@@ -12,7 +12,10 @@ const [footprintWidth, footprintHeight] = [208, 150];
 /** @type {Record<string, string>} */
 const iterationNouns = { parallel: "task", blocks: "block", threads: "thread", lanes: "lane", vector: "lane" };
 
-/** The consumer's span along each of the func's dimensions, where that has its name and overlaps it. @param {Footprint} own @param {Footprint | undefined} consumer */
+/**
+ * The consumer's span along each of the func's dimensions, where that has its name and overlaps it.
+ * @param {Footprint} own @param {Footprint | undefined} consumer
+ */
 function consumerSpans({ func, spans }, consumer) {
     return func.dimensions.map((name, d) => {
         const other = consumer?.spans[consumer.func.dimensions.indexOf(name)];
@@ -37,20 +40,35 @@ function runsPath(cells) {
 function drawFootprint({ func, spans, computed, read }, tile, scale, recording) {
     const single = { min: 0, extent: 1 };
     const [across, down] = [0, 1].map((axis) => spans[func.axes[axis]] ?? single);
-    const cells = (/** @type {Set<number>} */ points) => [...points].map((point) => [0, 1].map((axis) => recording.coordinate(point, func.axes[axis])));
-    const picture = svg("svg", {
-        viewBox: `${across.min} ${down.min} ${across.extent} ${down.extent}`, preserveAspectRatio: "none", role: "img", "aria-label": `The points of ${func.name}`,
-        width: Math.min(Math.max(across.extent * scale, 4), footprintWidth), height: Math.min(Math.max(down.extent * scale, 4), footprintHeight),
-    },
+    const cells = (/** @type {Set<number>} */ points) =>
+        [...points].map((point) => [0, 1].map((axis) => recording.coordinate(point, func.axes[axis])));
+    const picture = svg(
+        "svg",
+        {
+            viewBox: `${across.min} ${down.min} ${across.extent} ${down.extent}`,
+            preserveAspectRatio: "none",
+            role: "img",
+            "aria-label": `The points of ${func.name}`,
+            width: Math.min(Math.max(across.extent * scale, 4), footprintWidth),
+            height: Math.min(Math.max(down.extent * scale, 4), footprintHeight),
+        },
         svg("path", { class: func.isInput ? "input" : "earlier", d: runsPath(cells(read)) }),
-        svg("path", { class: "held", d: runsPath(cells(computed)) }));
+        svg("path", { class: "held", d: runsPath(cells(computed)) }),
+    );
     if (scale >= 4 && across.extent * scale <= footprintWidth && down.extent * scale <= footprintHeight) {
-        const columns = Array.from({ length: across.extent - 1 }, (_, i) => `M${across.min + i + 1},${down.min}v${down.extent}`);
-        const rows = Array.from({ length: down.extent - 1 }, (_, i) => `M${across.min},${down.min + i + 1}h${across.extent}`);
+        const columns = Array.from(
+            { length: across.extent - 1 },
+            (_, i) => `M${across.min + i + 1},${down.min}v${down.extent}`,
+        );
+        const rows = Array.from(
+            { length: down.extent - 1 },
+            (_, i) => `M${across.min},${down.min + i + 1}h${across.extent}`,
+        );
         picture.append(svg("path", { class: "rules", d: [...columns, ...rows].join("") }));
     }
     const [x, y] = [0, 1].map((axis) => (axis < func.axes.length ? tile[func.axes[axis]] : single));
-    if (x && y && func.axes.length > 0) picture.append(svg("rect", { class: "outline", x: x.min, y: y.min, width: x.extent, height: y.extent }));
+    if (x && y && func.axes.length > 0)
+        picture.append(svg("rect", { class: "outline", x: x.min, y: y.min, width: x.extent, height: y.extent }));
     return picture;
 }
 
@@ -60,7 +78,7 @@ function describeFootprint({ func, spans, computed, read, overwrites }, tile, is
         if (!inner || inner.extent === spans[d].extent) return [];
         const before = inner.min - spans[d].min;
         const after = spans[d].extent - inner.extent - before;
-        return `${func.dimensions[d]} ${[before > 0 ? `−${before}` : [], after > 0 ? `+${after}` : []].flat().join(" ")}`;
+        return func.dimensions[d] + (before > 0 ? ` −${before}` : "") + (after > 0 ? ` +${after}` : "");
     });
     const earlier = [...read].filter((point) => !computed.has(point)).length;
     const entry = links.entriesOf(func.id).at(0);
@@ -80,10 +98,13 @@ function footprintFigures(iterations, loop, index, links) {
     const touched = touchedIn(iterations.of[loop][index], recording);
     const footprints = recording.funcsIn(links.algorithm.funcs).flatMap((func) => {
         const own = touched.get(func);
-        return own ? { ...own, func, spans: func.dimensions.map((_, d) => recording.span([...own.read, ...own.computed], d)) } : [];
+        return own
+            ? { ...own, func, spans: func.dimensions.map((_, d) => recording.span([...own.read, ...own.computed], d)) }
+            : [];
     });
     const consumer = footprints.find(({ func }) => func === iterations.consumers[loop]);
-    const scaleOf = (/** @type {Footprint} */ { func, spans }) => Math.min(16, ...func.axes.map((d, axis) => [footprintWidth, footprintHeight][axis] / spans[d].extent));
+    const scaleOf = (/** @type {Footprint} */ { func, spans }) =>
+        Math.min(16, ...func.axes.map((d, axis) => [footprintWidth, footprintHeight][axis] / spans[d].extent));
     // A lookup table would shrink the pictures to nothing.
     const pictures = footprints.filter(({ func }) => func.axes.length === 2);
     const scale = Math.min(16, ...(pictures.length > 0 ? pictures : footprints).map(scaleOf));
@@ -91,10 +112,13 @@ function footprintFigures(iterations, loop, index, links) {
     return footprints.map((own) => {
         const tile = consumerSpans(own, own === consumer ? undefined : consumer);
         const name = button(own.func.name, () => links.select([{ func: own.func.id }], name), { class: "name" });
-        return html("figure", { class: "footprint", "data-func": own.func.name },
+        return html(
+            "figure",
+            { class: "footprint", "data-func": own.func.name },
             html("figcaption", {}, name, html("span", {}, own.spans.map(({ extent }) => numeral(extent)).join(" × "))),
             drawFootprint(own, own === consumer ? own.spans : tile, scale >= 1 ? Math.floor(scale) : scale, recording),
-            html("ul", {}, ...describeFootprint(own, tile, own === consumer, links)));
+            html("ul", {}, ...describeFootprint(own, tile, own === consumer, links)),
+        );
     });
 }
 
@@ -111,8 +135,14 @@ function footprintRow(iterations, loop, links) {
     };
     move(iterations.typical(loop));
     const title = html("h3", {}, `One ${iterationNouns[word] ?? "iteration"} of `, html("code", {}, name));
-    const controls = html("div", { class: "controls" }, title, place,
-        button("‹", () => move(-1), { "aria-label": "Previous iteration" }), button("›", () => move(1), { "aria-label": "Next iteration" }));
+    const controls = html(
+        "div",
+        { class: "controls" },
+        title,
+        place,
+        button("‹", () => move(-1), { "aria-label": "Previous iteration" }),
+        button("›", () => move(1), { "aria-label": "Next iteration" }),
+    );
     return html("div", { class: "footprints", "data-loop": name }, controls, figures);
 }
 
@@ -122,16 +152,45 @@ export function footprintsSection(recording, links) {
     const { loops, sites } = recording.replay;
     const tiles = iterations.tileLoops();
     const rowsOf = (/** @type {number[]} */ some) => some.map((loop) => footprintRow(iterations, loop, links));
-    const more = button(`Show ${numeral(tiles.length - rowsAtFirst)} more`, () => more.replaceWith(...rowsOf(tiles.slice(rowsAtFirst))));
+    const more = button(`Show ${numeral(tiles.length - rowsAtFirst)} more`, () =>
+        more.replaceWith(...rowsOf(tiles.slice(rowsAtFirst))),
+    );
 
     const others = [...loops.keys()].filter((loop) => iterations.of[loop].length > 0);
-    const labels = others.map((loop) => `${loops[loop].name}${sites[loops[loop].site ?? -1]?.definition > 0 ? ", in an update" : ""}`);
+    const labels = others.map(
+        (loop) => `${loops[loop].name}${sites[loops[loop].site ?? -1]?.definition > 0 ? ", in an update" : ""}`,
+    );
     const chosen = html("div");
-    const choice = menu("Any other loop", ["none", ...labels], 0, (i) => chosen.replaceChildren(...rowsOf(i > 0 ? [others[i - 1]] : [])));
+    const choice = menu("Any other loop", ["none", ...labels], 0, (i) =>
+        chosen.replaceChildren(...rowsOf(i > 0 ? [others[i - 1]] : [])),
+    );
 
-    const keys = legend([["held", "computed in it"], ["earlier", "computed before it"], ["input", "input"], ["outline", "the consumer's tile"]]);
-    const note = html("p", { class: "note" }, "What one iteration of a loop touches, in the call above. Dimensions after the two that are drawn are overlaid.");
-    const warning = recording.replay.isBelowATile ? html("p", { class: "cut" }, "Whole tiles are larger than in this call. The last line under a stored func has its full size.") : "";
-    return section("footprints", "Footprints", note, warning, html("div", { class: "controls" }, keys, choice), chosen,
-        ...rowsOf(tiles.slice(0, rowsAtFirst)), tiles.length > rowsAtFirst ? more : "");
+    const keys = legend([
+        ["held", "computed in it"],
+        ["earlier", "computed before it"],
+        ["input", "input"],
+        ["outline", "the consumer's tile"],
+    ]);
+    const note = html(
+        "p",
+        { class: "note" },
+        "What one iteration of a loop touches, in the call above. Further dimensions are overlaid.",
+    );
+    const warning = recording.replay.isBelowATile
+        ? html(
+              "p",
+              { class: "cut" },
+              "Whole tiles are larger than in this call. The last line under a stored func has its full size.",
+          )
+        : "";
+    return section(
+        "footprints",
+        "Footprints",
+        note,
+        warning,
+        html("div", { class: "controls" }, keys, choice),
+        chosen,
+        ...rowsOf(tiles.slice(0, rowsAtFirst)),
+        tiles.length > rowsAtFirst ? more : "",
+    );
 }

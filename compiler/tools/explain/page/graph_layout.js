@@ -47,7 +47,8 @@ function settle(stops, wish, gap) {
 }
 
 /** @param {Stop} stop @param {Stop[]} others */
-const centreOf = (stop, others) => (others.length === 0 ? stop.across : others.reduce((sum, { across }) => sum + across, 0) / others.length);
+const centreOf = (stop, others) =>
+    others.length === 0 ? stop.across : others.reduce((sum, { across }) => sum + across, 0) / others.length;
 
 /**
  * @param {number[][]} sources for each node, those that it reads, which come before it
@@ -74,13 +75,15 @@ export function layOut(sources, breadths, gap) {
     const nodes = layersOf(sources).map((layer, node) => addStop(layer, breadths[node]));
     const trunks = nodes.map((node) => [node]);
     let bends = 0;
-    const edges = sources.flatMap((own, to) => own.map((from) => {
-        const [trunk, length] = [trunks[from], nodes[to].layer - nodes[from].layer];
-        while (trunk.length < length && ++bends < mostBends)
-            trunk.push(join(trunk[trunk.length - 1], addStop(nodes[from].layer + trunk.length, 0)));
-        const stops = trunk.slice(0, length);
-        return { from, to, stops: [...stops, join(stops[stops.length - 1], nodes[to])] };
-    }));
+    const edges = sources.flatMap((own, to) =>
+        own.map((from) => {
+            const [trunk, length] = [trunks[from], nodes[to].layer - nodes[from].layer];
+            while (trunk.length < length && ++bends < mostBends)
+                trunk.push(join(trunk[trunk.length - 1], addStop(nodes[from].layer + trunk.length, 0)));
+            const stops = trunk.slice(0, length);
+            return { from, to, stops: [...stops, join(stops[stops.length - 1], nodes[to])] };
+        }),
+    );
 
     const used = layers.filter(Boolean);
     for (const stops of used) settle(stops, () => 0, gap);
@@ -89,7 +92,11 @@ export function layOut(sources, breadths, gap) {
         for (const stops of isDown ? used : used.toReversed()) {
             const wishes = new Map(stops.map((stop) => [stop, centreOf(stop, isDown ? stop.before : stop.after)]));
             const wish = (/** @type {Stop} */ stop) => wishes.get(stop) ?? 0;
-            settle(stops.sort((a, b) => wish(a) - wish(b)), wish, gap);
+            settle(
+                stops.sort((a, b) => wish(a) - wish(b)),
+                wish,
+                gap,
+            );
         }
     }
     for (let sweep = 0; sweep < layoutSweeps; ++sweep)

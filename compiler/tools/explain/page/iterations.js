@@ -11,7 +11,8 @@ export function touchedIn(iteration, { funcOf }) {
     /** @type {Map<Traced, Touched>} */
     const touched = new Map();
     const of = (/** @type {number} */ point) => {
-        if (!touched.has(funcOf[point])) touched.set(funcOf[point], { computed: new Set(), read: new Set(), overwrites: false });
+        if (!touched.has(funcOf[point]))
+            touched.set(funcOf[point], { computed: new Set(), read: new Set(), overwrites: false });
         return /** @type {Touched} */ (touched.get(funcOf[point]));
     };
     forEachEvent(eventsOf(iteration), (event, next) => {
@@ -35,18 +36,27 @@ export class Iterations {
         /** The loops in which another func is computed or stored. @type {Set<number>} */
         this.hosts = new Set();
 
-        /** @param {ReplayEvent[]} list @param {number} outer @param {boolean} isCut whether the last of them stopped early */
-        const add = (list, outer, isCut) => list.forEach((event, i) => {
-            const func = event[0] === tags.loop ? this.consumers[event[1]] : event[0] === tags.cut ? undefined : recording.funcOf[event[event[0] === tags.store ? 2 : 1]];
-            if (outer >= 0 && func && func !== this.consumers[outer]) this.hosts.add(outer);
-            if (event[0] !== tags.loop) return;
-            const stopped = list.at(i + 1)?.[0] === tags.cut || (isCut && i === list.length - 1);
-            iterationsOf(event).forEach((iteration, n, all) => {
-                const isPart = stopped && n === all.length - 1;
-                if (!isPart && iteration.length > 1) this.of[event[1]].push(iteration);
-                add(eventsOf(iteration), event[1], isPart);
+        /**
+         * @param {ReplayEvent[]} list @param {number} outer @param {boolean} isCut whether the last of them stopped
+         * early
+         */
+        const add = (list, outer, isCut) =>
+            list.forEach((event, i) => {
+                const func =
+                    event[0] === tags.loop
+                        ? this.consumers[event[1]]
+                        : event[0] === tags.cut
+                          ? undefined
+                          : recording.funcOf[event[event[0] === tags.store ? 2 : 1]];
+                if (outer >= 0 && func && func !== this.consumers[outer]) this.hosts.add(outer);
+                if (event[0] !== tags.loop) return;
+                const stopped = list.at(i + 1)?.[0] === tags.cut || (isCut && i === list.length - 1);
+                iterationsOf(event).forEach((iteration, n, all) => {
+                    const isPart = stopped && n === all.length - 1;
+                    if (!isPart && iteration.length > 1) this.of[event[1]].push(iteration);
+                    add(eventsOf(iteration), event[1], isPart);
+                });
             });
-        });
         add(events, -1, false);
     }
 
@@ -54,14 +64,17 @@ export class Iterations {
     tileLoops() {
         const { loops } = this.recording.replay;
         const rootOf = (/** @type {number} */ loop) => {
-            for (let outer; (outer = loops[loop].parent) !== null; ) loop = outer;
+            for (let outer; (outer = loops[loop].parent) !== null;) loop = outer;
             return loop;
         };
         const numbers = [...loops.keys()].filter((loop) => this.of[loop].length > 0);
-        const isTask = (/** @type {number} */ loop) => makesTasks(loops[loop].word) && !loops.some(({ parent, word }) => parent === loop && makesTasks(word));
+        const isTask = (/** @type {number} */ loop) =>
+            makesTasks(loops[loop].word) && !loops.some(({ parent, word }) => parent === loop && makesTasks(word));
         const tiles = numbers.filter((loop) => this.hosts.has(loop) || isTask(loop));
         const covered = new Set(tiles.map(rootOf));
-        const innermost = new Map(numbers.filter((loop) => !covered.has(rootOf(loop))).map((loop) => [rootOf(loop), loop]));
+        const innermost = new Map(
+            numbers.filter((loop) => !covered.has(rootOf(loop))).map((loop) => [rootOf(loop), loop]),
+        );
         return [...tiles, ...innermost.values()].sort((a, b) => a - b);
     }
 

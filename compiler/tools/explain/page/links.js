@@ -56,7 +56,7 @@ export class Links {
 
     /** A loop is named after its func. @param {NestItem} item @returns {number | undefined} */
     ownerOf(item) {
-        for (let name = item.loop ?? ""; name.includes("."); ) {
+        for (let name = item.loop ?? ""; name.includes(".");) {
             name = name.slice(0, name.lastIndexOf("."));
             if (this.named.has(name)) return this.named.get(name)?.id;
         }
@@ -92,7 +92,9 @@ export class Links {
             const owner = this.ownerOf(item);
             lit.items.add(item);
             this.addDefinitions(lit, owner, this.definitionsIn(item));
-            lit.directives.push(...directives.filter((one) => (item.loop ? this.names(one, item) : one.func === owner)));
+            lit.directives.push(
+                ...directives.filter((one) => (item.loop ? this.names(one, item) : one.func === owner)),
+            );
         } else if ("directive" in subject) {
             const { directive } = subject;
             const isPlacing = directive.definition === undefined;
@@ -107,7 +109,12 @@ export class Links {
             lit.directives.push(...directives.filter((one) => one.func === func));
             const hosts = this.hostsOf(func);
             for (const item of this.items) {
-                const isOwn = this.ownerOf(item) === func && (definition === undefined || item.allocates || this.definitionsIn(item).includes(definition) || item.func === func && item.definition === undefined);
+                const isOwn =
+                    this.ownerOf(item) === func &&
+                    (definition === undefined ||
+                        item.allocates ||
+                        this.definitionsIn(item).includes(definition) ||
+                        (item.func === func && item.definition === undefined));
                 if (isOwn || (!item.allocates && hosts.has(item.func ?? -1))) lit.items.add(item);
             }
         }
@@ -118,11 +125,15 @@ export class Links {
         if (this.homeOf(func) !== "inlined") return new Set();
         const [inlined, hosts] = [new Set([func]), new Set()];
         for (const { id, callees } of this.algorithm.funcs)
-            if (callees.some((callee) => inlined.has(callee))) (this.homeOf(id) === "inlined" ? inlined : hosts).add(id);
+            if (callees.some((callee) => inlined.has(callee)))
+                (this.homeOf(id) === "inlined" ? inlined : hosts).add(id);
         return hosts;
     }
 
-    /** Lights the subjects and what goes with them. @param {Subject[]} subjects @param {Element} from what was clicked */
+    /**
+     * Lights the subjects and what goes with them.
+     * @param {Subject[]} subjects @param {Element} from what was clicked
+     */
     select(subjects, from) {
         /** @type {Lit} */
         const lit = { funcs: new Set(), items: new Set(), definitions: [], directives: [] };

@@ -14,19 +14,43 @@ import { sourcePane } from "./source.js";
 function replaySections(links) {
     const { replay } = links.algorithm;
     if (typeof replay === "string")
-        return [section("order", "Order", html("p", { class: "cut" }, `There is no animation, and there are no footprints. ${replay}`))];
+        return [
+            section(
+                "order",
+                "Order",
+                html("p", { class: "cut" }, `There is no animation, and there are no footprints. ${replay}`),
+            ),
+        ];
     const recording = new Recording(replay);
     return [animationSection(recording, links), footprintsSection(recording, links)];
 }
 
-/** @param {Page} page @param {Algorithm} algorithm @param {HTMLElement} title @param {HTMLElement} index @param {HTMLElement} body */
+/**
+ * @param {Page} page @param {Algorithm} algorithm @param {HTMLElement} title @param {HTMLElement} index
+ * @param {HTMLElement} body
+ */
 function showAlgorithm(page, algorithm, title, index, body) {
     const links = new Links(algorithm);
-    const sections = [graphSection(links), nestSection(links), ...replaySections(links), funcsSection(links), ...reportSections(links)];
+    const sections = [
+        graphSection(links),
+        nestSection(links),
+        ...replaySections(links),
+        funcsSection(links),
+        ...reportSections(links),
+    ];
     const main = html("main", {}, ...page.cuts.map((cut) => html("p", { class: "cut" }, cut)), ...sections);
-    const isOthers = (/** @type {number} */ id) => id !== algorithm.listing && page.algorithms.some(({ listing }) => listing === id);
-    body.replaceChildren(main, sourcePane(page.files.filter(({ id }) => !isOthers(id)), links));
-    index.replaceChildren(...sections.map(({ id, firstChild }) => html("a", { href: `#${id}` }, firstChild?.textContent ?? "")));
+    const isOthers = (/** @type {number} */ id) =>
+        id !== algorithm.listing && page.algorithms.some(({ listing }) => listing === id);
+    body.replaceChildren(
+        main,
+        sourcePane(
+            page.files.filter(({ id }) => !isOthers(id)),
+            links,
+        ),
+    );
+    index.replaceChildren(
+        ...sections.map(({ id, firstChild }) => html("a", { href: `#${id}` }, firstChild?.textContent ?? "")),
+    );
     title.replaceChildren(html("code", {}, algorithm.name), algorithm.heading.slice(algorithm.name.length));
     document.title = `${algorithm.name} in ${page.files[0].path}`;
     body.onkeydown = ({ key }) => {
@@ -51,7 +75,15 @@ export function start() {
         document.documentElement.style.colorScheme = themes[i];
         redraw();
     });
-    const choice = page.algorithms.length > 1 ? menu("Algorithm", page.algorithms.map(({ name }) => name), 0, show) : "";
+    const choice =
+        page.algorithms.length > 1
+            ? menu(
+                  "Algorithm",
+                  page.algorithms.map(({ name }) => name),
+                  0,
+                  show,
+              )
+            : "";
     document.body.append(html("header", {}, title, html("div", { class: "controls" }, index, choice, theme)), body);
     show(0);
     addEventListener("resize", redraw);

@@ -14,7 +14,7 @@ namespace {
 constexpr size_t most_algorithms = 16;
 
 /// The files with one extension, end to end. The scripts are modules, so that tools can check them one by one. Here
-/// they become a single one, and so no two may use the same name at their top level.
+/// they become a single one, so each import must be on one line, and no two may use the same name at their top level.
 std::string joined_assets(std::string_view extension) {
     std::string all;
     for (const auto& [path, text] : assets()) {

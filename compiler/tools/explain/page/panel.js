@@ -18,7 +18,8 @@ export class Panel {
         const others = spans.flatMap((_, d) => (func.axes.includes(d) ? [] : [d]));
         const depth = others.reduce((product, d) => product * spans[d].extent, 1);
         const planes = depth <= mostPlanes ? depth : 1;
-        const offset = (/** @type {number} */ point, /** @type {number | undefined} */ d) => (d === undefined ? 0 : recording.coordinate(point, d) - spans[d].min);
+        const offset = (/** @type {number} */ point, /** @type {number | undefined} */ d) =>
+            d === undefined ? 0 : recording.coordinate(point, d) - spans[d].min;
 
         const [across, down] = [0, 1].map((axis) => spans[func.axes[axis]]?.extent ?? 1);
         const wraps = func.axes.length === 1 && across > longestRow;
@@ -34,20 +35,31 @@ export class Panel {
             return Math.floor(y / binY) * this.width + plane * planeWidth + Math.floor(x / binX);
         });
 
-        const range = (/** @type {Span} */ { min, extent }, /** @type {number} */ d) => `${func.dimensions[d]} ${min}..${min + extent}`;
+        const range = (/** @type {Span} */ { min, extent }, /** @type {number} */ d) =>
+            `${func.dimensions[d]} ${min}..${min + extent}`;
         const notes = [
             spans.map(range).join(", "),
             depth > planes ? `${numeral(depth)} planes overlaid` : "",
             wraps ? `in rows of ${longestRow}` : "",
             binX * binY > 1 ? `${binX} × ${binY} to a cell` : "",
         ];
-        this.canvas = html("canvas", { width: this.width, height: this.height, role: "img", "aria-label": `The points of ${func.name}` });
+        this.canvas = html("canvas", {
+            width: this.width,
+            height: this.height,
+            role: "img",
+            "aria-label": `The points of ${func.name}`,
+        });
         this.frame = html("div", { class: "cells" }, this.canvas);
         this.counts = html("p", { class: "counts" });
         const name = button(func.name, () => select(name), { class: "name" });
         /** @type {HTMLElement} */
-        this.element = html("figure", { class: "panel", "data-func": func.name },
-            html("figcaption", {}, name, html("small", {}, notes.filter(Boolean).join("; "))), this.frame, this.counts);
+        this.element = html(
+            "figure",
+            { class: "panel", "data-func": func.name },
+            html("figcaption", {}, name, html("small", {}, notes.filter(Boolean).join("; "))),
+            this.frame,
+            this.counts,
+        );
     }
 
     /** The pixels to a cell, if `usual` is what the others have. @param {number} usual */
@@ -75,7 +87,10 @@ export class Panel {
     /** @param {Playback} playback @param {(point: number) => number} paintOf @param {number[]} pixels by paint */
     draw(playback, paintOf, pixels) {
         const image = new ImageData(this.width, this.height);
-        const [colours, winners] = [new Uint32Array(image.data.buffer), new Int8Array(this.width * this.height).fill(-1)];
+        const [colours, winners] = [
+            new Uint32Array(image.data.buffer),
+            new Int8Array(this.width * this.height).fill(-1),
+        ];
         this.func.points.forEach((point, i) => {
             const [cell, paint] = [this.cells[i], paintOf(point)];
             if (paint > winners[cell]) colours[cell] = pixels[(winners[cell] = paint)];
@@ -83,16 +98,21 @@ export class Panel {
         this.canvas.getContext("2d")?.putImageData(image, 0, 0);
 
         const { computed, again, updates, reads, held, mostHeld } = playback.totals[this.func.id];
-        const lines = this.func.isInput ? [counted(reads, "read")] : [
-            `${numeral(computed)} computed${again > 0 ? `, ${numeral(again)} again` : ""}`,
-            [updates > 0 ? counted(updates, "update") : [], counted(reads, "read")].flat().join(", "),
-            `${numeral(held)} held, at most ${numeral(mostHeld)}`,
-        ];
+        const lines = this.func.isInput
+            ? [counted(reads, "read")]
+            : [
+                  `${numeral(computed)} computed${again > 0 ? `, ${numeral(again)} again` : ""}`,
+                  [updates > 0 ? counted(updates, "update") : [], counted(reads, "read")].flat().join(", "),
+                  `${numeral(held)} held, at most ${numeral(mostHeld)}`,
+              ];
         this.counts.textContent = lines.join("\n");
     }
 }
 
-/** Gives the panels the largest common scale at which their rows fit a screen. @param {Panel[]} panels @param {number} room across */
+/**
+ * Gives the panels the largest common scale at which their rows fit a screen.
+ * @param {Panel[]} panels @param {number} room across
+ */
 export function fitPanels(panels, room) {
     const [gap, captions, tallest] = [16, 95, 520];
     const heightAt = (/** @type {number} */ usual) => {

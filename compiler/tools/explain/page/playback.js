@@ -11,7 +11,9 @@ import { eventsOf, forEachEvent, iterationsOf, readsOf, tags } from "./recording
  * @typedef {{loop: number, value: number, outer: Frame | null, task: number, lane: number}} Frame
  */
 /** @typedef {{stores: {event: StoreEvent, frame: Frame | null, isNewCopy: boolean}[], losses: number[]}} Step */
-/** @typedef {{computed: number, again: number, updates: number, reads: number, held: number, mostHeld: number}} Totals */
+/**
+ * @typedef {{computed: number, again: number, updates: number, reads: number, held: number, mostHeld: number}} Totals
+ */
 
 export const makesTasks = (/** @type {string} */ word) => word === "parallel" || word === "blocks";
 export const makesLanes = (/** @type {string} */ word) => word === "vector" || word === "threads" || word === "lanes";
@@ -20,39 +22,52 @@ export const makesLanes = (/** @type {string} */ word) => word === "vector" || w
 
 /** @param {Replay} replay @param {boolean} tasksAtOnce */
 function timeEvents({ loops, events }, tasksAtOnce) {
-    /** For a store, its step. For a loss, the step before. @type {Map<ReplayEvent, {step: number, frame: Frame | null}>} */
+    /**
+     * For a store, its step. For a loss, the step before.
+     * @type {Map<ReplayEvent, {step: number, frame: Frame | null}>}
+     */
     const times = new Map();
     let clock = 0;
 
     /** @param {LoopEvent} event @param {Frame | null} outer @returns {Worker[]} */
-    const workersFor = (event, outer) => iterationsOf(event).map((iteration, i, all) => {
-        const frame = { task: 0, lane: 0, ...outer, loop: event[1], value: iteration[0], outer };
-        if (makesTasks(loops[event[1]].word)) frame.task = frame.task * all.length + i;
-        if (makesLanes(loops[event[1]].word)) frame.lane = frame.lane * all.length + i;
-        return { events: eventsOf(iteration), next: 0, frame };
-    });
+    const workersFor = (event, outer) =>
+        iterationsOf(event).map((iteration, i, all) => {
+            const frame = { task: 0, lane: 0, ...outer, loop: event[1], value: iteration[0], outer };
+            if (makesTasks(loops[event[1]].word)) frame.task = frame.task * all.length + i;
+            if (makesLanes(loops[event[1]].word)) frame.lane = frame.lane * all.length + i;
+            return { events: eventsOf(iteration), next: 0, frame };
+        });
 
     /** @param {number} loop @param {Worker[][]} iterations for each worker that runs it */
     function runLoop(loop, iterations) {
         const { word } = loops[loop];
         if (makesLanes(word) || (makesTasks(word) && tasksAtOnce)) return runTogether(iterations.flat());
-        for (let i = 0; (iterations = iterations.filter((own) => i < own.length)).length > 0; ++i) runTogether(iterations.map((own) => own[i]));
+        for (let i = 0; (iterations = iterations.filter((own) => i < own.length)).length > 0; ++i)
+            runTogether(iterations.map((own) => own[i]));
     }
 
-    /** The worker with the most left to do leads, and those at the same statement go with it. @param {Worker[]} workers */
+    /**
+     * The worker with the most left to do leads, and those at the same statement go with it.
+     * @param {Worker[]} workers
+     */
     function runTogether(workers) {
         const left = (/** @type {Worker} */ { events, next }) => events.length - next;
         for (;;) {
             for (const worker of workers)
-                for (; worker.events[worker.next]?.[0] >= tags.loss; ++worker.next) times.set(worker.events[worker.next], { step: clock - 1, frame: null });
+                for (; worker.events[worker.next]?.[0] >= tags.loss; ++worker.next)
+                    times.set(worker.events[worker.next], { step: clock - 1, frame: null });
             workers = workers.filter((worker) => left(worker) > 0);
             if (workers.length === 0) return;
             const leader = workers.reduce((best, worker) => (left(worker) > left(best) ? worker : best));
             const [tag, statement = 0] = leader.events[leader.next];
-            const taken = workers.filter(({ events, next }) => events[next][0] === tag && events[next][1] === statement)
+            const taken = workers
+                .filter(({ events, next }) => events[next][0] === tag && events[next][1] === statement)
                 .map((worker) => ({ event: worker.events[worker.next++], frame: worker.frame }));
             if (tag === tags.loop) {
-                runLoop(statement, taken.map(({ event, frame }) => workersFor(/** @type {LoopEvent} */ (event), frame)));
+                runLoop(
+                    statement,
+                    taken.map(({ event, frame }) => workersFor(/** @type {LoopEvent} */ (event), frame)),
+                );
             } else {
                 for (const { event, frame } of taken) times.set(event, { step: clock, frame });
                 ++clock;
@@ -63,7 +78,10 @@ function timeEvents({ loops, events }, tasksAtOnce) {
     return { times, count: clock };
 }
 
-/** Tasks that overlap each hold a copy of a point, which shows in the order of the recording. @param {Recording} recording @param {boolean} tasksAtOnce */
+/**
+ * Tasks that overlap each hold a copy of a point, which shows in the order of the recording.
+ * @param {Recording} recording @param {boolean} tasksAtOnce
+ */
 function stepsOf({ replay, funcOf }, tasksAtOnce) {
     const { times, count } = timeEvents(replay, tasksAtOnce);
     /** @type {Step[]} */
@@ -94,9 +112,15 @@ export class Playback {
         /** How many steps are done. */
         this.position = 0;
         this.points = {
-            computed: byPoint(), reads: byPoint(), copies: byPoint(), isHeld: byPoint(), task: byPoint(), lane: byPoint(),
+            computed: byPoint(),
+            reads: byPoint(),
+            copies: byPoint(),
+            isHeld: byPoint(),
+            task: byPoint(),
+            lane: byPoint(),
             // The position just after the latest of each, or 0.
-            storedAt: byPoint(), readAt: byPoint(),
+            storedAt: byPoint(),
+            readAt: byPoint(),
         };
         /** By func. @type {Totals[]} */
         this.totals = [];
@@ -106,7 +130,8 @@ export class Playback {
     rewind() {
         this.position = 0;
         for (const values of Object.values(this.points)) values.fill(0);
-        for (const id of this.recording.funcs.keys()) this.totals[id] = { computed: 0, again: 0, updates: 0, reads: 0, held: 0, mostHeld: 0 };
+        for (const id of this.recording.funcs.keys())
+            this.totals[id] = { computed: 0, again: 0, updates: 0, reads: 0, held: 0, mostHeld: 0 };
     }
 
     /** @param {number} position */

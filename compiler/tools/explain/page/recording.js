@@ -2,7 +2,10 @@
 /** @import { Iteration, LoopEvent, Replay, ReplayEvent, StoreEvent } from "./types" */
 
 /** @typedef {{min: number, extent: number}} Span */
-/** @typedef {{id: number, name: string, dimensions: string[], isInput: boolean, axes: number[], points: number[]}} Traced */
+/**
+ * @typedef {{id: number, name: string, dimensions: string[], isInput: boolean, axes: number[], points:
+ * number[]}} Traced
+ */
 
 export const tags = /** @type {const} */ ({ loop: 0, store: 1, loss: 2, cut: 3 });
 
@@ -16,7 +19,8 @@ export const readsOf = (/** @type {StoreEvent} */ store) => /** @type {number[]}
  */
 export function forEachEvent(events, action) {
     events.forEach((event, i) => {
-        if (event[0] === tags.loop) for (const iteration of iterationsOf(event)) forEachEvent(eventsOf(iteration), action);
+        if (event[0] === tags.loop)
+            for (const iteration of iterationsOf(event)) forEachEvent(eventsOf(iteration), action);
         else action(event, events[i + 1]);
     });
 }
@@ -39,7 +43,7 @@ export class Recording {
         this.funcOf = [];
         /** Where each point's coordinates are. @type {number[]} */
         this.starts = [];
-        for (let at = 0; at < replay.points.length; ) {
+        for (let at = 0; at < replay.points.length;) {
             const func = /** @type {Traced} */ (this.funcs.get(replay.points[at]));
             func.points.push(this.funcOf.push(func) - 1);
             this.starts.push(at + 1);
@@ -53,7 +57,12 @@ export class Recording {
         forEachEvent(this.replay.events, (event) => {
             if (event[0] === tags.store) isStored[event[2]] = 1;
         });
-        return new Map([...this.funcs.values()].map((func) => [func, func.points.filter((point) => func.isInput || isStored[point])]));
+        return new Map(
+            [...this.funcs.values()].map((func) => [
+                func,
+                func.points.filter((point) => func.isInput || isStored[point]),
+            ]),
+        );
     }
 
     /** Zero along a dimension that it lacks. @param {number} point @param {number | undefined} dimension */

@@ -8,6 +8,8 @@ namespace hlsc::page {
 namespace {
 
 constexpr Allowance whole_page{.numbers = 600'000, .operations = 30'000'000};
+/// Only long names or coordinates can take it past this.
+constexpr size_t most_replay_bytes = 6 << 20;
 
 /// Why there is nothing to show of the call, or nothing.
 std::optional<std::string> objection_to(const Algorithm& algorithm, const Arguments& arguments) {
@@ -85,7 +87,9 @@ Json replay_of(const Algorithm& algorithm, const Explanation& explanation, const
                          {"dimensions", func.dimensions},
                          {"isInput", func.is_input()}};
         }
-        return replay;
+        const bool fits =
+            replay.dump(-1, ' ', false, Json::error_handler_t::replace).size() <= most_replay_bytes / shares;
+        return fits ? std::move(replay) : Json("The recording is too large for a page.");
     } catch (const std::runtime_error& missing_extern) {
         return fmt::format("The algorithm cannot be run here: {}.", missing_extern.what());
     }

@@ -6,15 +6,19 @@ import { entryCard } from "./funcs.js";
 
 /** @typedef {{place: Place, subjects: Subject[], pieces: HTMLElement[]}} Mark */
 
+const keywords =
+    "algorithm|approx|as|const|else|extern|fn|for|func|if|import|like|let|over|require|return|schedule|where";
 const tokens = new RegExp(
     [
         /(?<comment>\/\/.*)/,
         /(?<literal>"(?:[^"\\]|\\.)*"|\b\d(?:\w|\.(?!\.))*|\b(?:true|false)\b)/,
-        /(?<keyword>\b(?:algorithm|approx|as|const|else|extern|fn|for|func|if|import|like|let|over|require|return|schedule|where)\b|(?<!\.)\bin\b)/,
+        new RegExp(`(?<keyword>\\b(?:${keywords})\\b|(?<!\\.)\\bin\\b)`),
         /(?<type>\b(?:bool|[iu](?:8|16|32|64)|f(?:16|32|64)|bf16)\b)/,
         /(?<method>(?<=[^.]\.)[a-z_]+(?=\())/,
         /\w+/,
-    ].map((pattern) => pattern.source).join("|"),
+    ]
+        .map((pattern) => pattern.source)
+        .join("|"),
     "gu",
 );
 
@@ -48,7 +52,10 @@ function marksOf(links) {
 function sourceLine(line, number, marks, links) {
     const [characters, classes] = [Array.from(line), tokenClasses(line)];
     const indent = line.length - line.trimStart().length;
-    const spans = marks.map(({ place: [, first, from, last, to] }) => [first < number ? indent : from - 1, last > number ? characters.length : to - 1]);
+    const spans = marks.map(({ place: [, first, from, last, to] }) => [
+        first < number ? indent : from - 1,
+        last > number ? characters.length : to - 1,
+    ]);
     const ends = new Set(spans.flat());
     const code = html("code");
     code.style.setProperty("--indent", `${indent + 2}ch`);
@@ -70,10 +77,14 @@ function sourceLine(line, number, marks, links) {
 function sourceListing(file, marks, links) {
     const own = marks.filter(({ place }) => place[0] === file.id);
     const listing = html("div", { class: "file" }, html("h3", {}, file.path));
-    file.text.replace(/^\ufeff/, "").trimEnd().split(/\r?\n/).forEach((line, i) => {
-        const touching = own.filter(({ place }) => place[1] <= i + 1 && i + 1 <= place[3]);
-        listing.append(sourceLine(line, i + 1, touching, links));
-    });
+    file.text
+        .replace(/^\ufeff/, "")
+        .trimEnd()
+        .split(/\r?\n/)
+        .forEach((line, i) => {
+            const touching = own.filter(({ place }) => place[1] <= i + 1 && i + 1 <= place[3]);
+            listing.append(sourceLine(line, i + 1, touching, links));
+        });
     return listing;
 }
 
@@ -85,16 +96,25 @@ export function sourcePane(files, links) {
     const marks = marksOf(links);
     const all = [...marks.values()];
     const listings = html("div", { class: "listings" }, ...files.map((file) => sourceListing(file, all, links)));
-    const inOrder = all.filter(({ pieces }) => pieces.length > 0).sort(({ place: a }, { place: b }) => a[0] - b[0] || a[1] - b[1] || a[2] - b[2]);
+    const inOrder = all
+        .filter(({ pieces }) => pieces.length > 0)
+        .sort(({ place: a }, { place: b }) => a[0] - b[0] || a[1] - b[1] || a[2] - b[2]);
     for (const mark of inOrder) mark.pieces[0].setAttribute("aria-label", textOf(mark));
     arrowGroup([...new Set(inOrder.map(({ pieces }) => pieces[0]))]);
 
     const chosen = html("div", { class: "chosen", "aria-live": "polite" });
-    const fold = button("Hide the source", () => (fold.textContent = pane.classList.toggle("folded") ? "Show the source" : "Hide the source"), { class: "fold" });
+    const fold = button(
+        "Hide the source",
+        () => (fold.textContent = pane.classList.toggle("folded") ? "Show the source" : "Hide the source"),
+        { class: "fold" },
+    );
     const pane = html("aside", { id: "source", "aria-label": "Source" }, fold, listings, chosen);
 
     /** @param {Place[]} places */
-    const marksAt = (places) => [...new Set(places.flatMap((place) => marks.get(String(place)) ?? []))].filter(({ pieces }) => pieces.length > 0);
+    const marksAt = (places) =>
+        [...new Set(places.flatMap((place) => marks.get(String(place)) ?? []))].filter(
+            ({ pieces }) => pieces.length > 0,
+        );
     links.listeners.push((lit, from) => {
         const definitions = marksAt(lit.definitions);
         const directives = marksAt(lit.directives.flatMap(({ places }) => places));
@@ -107,7 +127,10 @@ export function sourcePane(files, links) {
         const entries = new Set([...lit.funcs].flatMap((func) => links.entriesOf(func)));
         chosen.replaceChildren(...[...entries].slice(0, 4).map((entry) => entryCard(entry, links)));
         if (jumps.length > 0) chosen.prepend(html("p", { class: "jumps" }, ...jumps));
-        reveal(listings, listings.contains(from) ? [from] : [...definitions, ...directives].map(({ pieces }) => pieces[0]));
+        reveal(
+            listings,
+            listings.contains(from) ? [from] : [...definitions, ...directives].map(({ pieces }) => pieces[0]),
+        );
     });
     return pane;
 }
