@@ -43,6 +43,8 @@ if(HLSC_INSTALL)
     endif()
 endif()
 
+add_subdirectory(python)
+
 if(HLSC_TESTS)
     enable_testing()
     add_subdirectory(tests)

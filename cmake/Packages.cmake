@@ -6,14 +6,17 @@ install(RUNTIME_DEPENDENCY_SET hlsc_dependencies
         PRE_INCLUDE_REGEXES "^lib(fmt|png16|jpeg|z|zstd)\\.so" PRE_EXCLUDE_REGEXES ".*")
 set_target_properties(hlsc hlssim PROPERTIES INSTALL_RPATH $ORIGIN/../lib/hlsc BUILD_WITH_INSTALL_RPATH TRUE)
 
-# `notices`: the licences of what is linked in or bundled.
+# `notices`: the licences of what is linked in or bundled. pip may build on a system that is not Debian.
+if(SKBUILD)
+    set(if_present OPTIONAL)
+endif()
 foreach(package llvm-22-dev nlohmann-json3-dev libfmt-dev libpng-dev libjpeg62-turbo-dev zlib1g-dev libzstd-dev)
     string(REGEX REPLACE "-dev$" "" library ${package})
     install(FILES /usr/share/doc/${package}/copyright
-            DESTINATION share/doc/hlsc/notices RENAME ${library} COMPONENT notices EXCLUDE_FROM_ALL)
+            DESTINATION share/doc/hlsc/notices RENAME ${library} COMPONENT notices EXCLUDE_FROM_ALL ${if_present})
 endforeach()
 install(FILES /usr/share/common-licenses/Apache-2.0 # LLVM's notice refers to it
-        DESTINATION share/doc/hlsc/notices COMPONENT notices EXCLUDE_FROM_ALL)
+        DESTINATION share/doc/hlsc/notices COMPONENT notices EXCLUDE_FROM_ALL ${if_present})
 
 set(CPACK_GENERATOR TGZ DEB)
 set(CPACK_PROJECT_CONFIG_FILE ${CMAKE_CURRENT_LIST_DIR}/PackageContents.cmake)

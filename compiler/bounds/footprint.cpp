@@ -96,12 +96,34 @@ private:
         }
     }
 
+    /// Ranges alone would say that a periodic boundary condition reads its whole period for any point.
+    void narrow_periods(Box& read, Scope& scope) {
+        const Func& func = variables_.pipeline().funcs[func_];
+        for (size_t d = 0; d < func.periods.size() && &definition_ == func.definitions.data(); ++d) {
+            const ValueRange points = scope.range_of(func.variables[d]);
+            if (points.is_open() || !variables_.is_uniform(func.periods[d].min) ||
+                !variables_.is_uniform(func.periods[d].end))
+                continue;
+            const Interval period = variables_.interval_of(func.periods[d]);
+            // A reflection takes a point no further into the period than it was outside.
+            const bool wraps = func.repetition == Func::Repetition::Plain;
+            const Interval near = wraps ? points.interval()
+                                        : Interval{min(points.min, period.max * 2 - points.max),
+                                                   max(points.max, period.min * 2 - points.min)};
+            const Expr holds = wraps ? both(at_most(period.min, points.min), at_most(points.max, period.max))
+                                     : is_non_negative(-period.extent() + INT32_MAX); // or else its extent wraps
+            Interval& all = read.dims[d];
+            all = {max(all.min, select(holds, near.min, all.min)), min(all.max, select(holds, near.max, all.max))};
+        }
+    }
+
     void record(FuncId callee, Expr call, std::span<const Expr> coordinates, Scope::Inner at) {
         const bool is_wanted = (callee == func_) == own_;
         if (!is_wanted && listener_ == nullptr) return;
         std::vector<Expr> no_overflow;
         Box box{at.reached, {}};
         for (const Expr e : coordinates) box.dims.push_back(at.scope->range_of_coordinate(e, no_overflow).interval());
+        narrow_periods(box, *at.scope);
         if (is_wanted) add_demand(demands_, callee, box);
         if (listener_ == nullptr) return;
         listener_->on_access(callee, call, box, definition_);

@@ -78,6 +78,7 @@ Code generate_code(const std::vector<const Lowered*>& pipelines, const Sources& 
         forms.push_back({{lowered, *module, device.kernels, lines.get()}, device.table});
         if (i + 1 < pipelines.size() && pipelines[i + 1]->pipeline.name == lowered.pipeline.name) continue;
         emit_algorithm(forms);
+        if (request.declared_ranges) emit_declared_ranges(forms[0].unit);
         forms.clear();
     }
     if (lines) lines->finish();

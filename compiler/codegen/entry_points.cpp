@@ -114,6 +114,29 @@ public:
         b_.CreateRet(b_.CreateConstGEP1_64(b_.getInt8Ty(), table, offsetof(hls_pipeline_t, metadata)));
     }
 
+    void emit_declared_ranges() {
+        llvm::Function* ranges = function("$ranges", b_.getVoidTy(), {pointer_, pointer_});
+        Emitter emitter(unit_, ranges, null_pointer(module_));
+        Builder& b = emitter.builder();
+        bind_parameters(emitter, ranges->getArg(0));
+        size_t written = 0;
+        const auto write = [&](Value* value) {
+            b.CreateStore(value, b.CreateConstGEP1_64(b.getInt64Ty(), ranges->getArg(1), written++));
+        };
+        for (const Parameter& parameter : pipeline_.parameters)
+            for (const Dimension& dimension : parameter.dimensions) {
+                const std::optional<Range> range = dimension.demanded ? dimension.demanded : dimension.default_range;
+                const auto wide = [&](Expr e) { return b.CreateSExt(emitter.value(e), b.getInt64Ty()); };
+                Value* min = range ? wide(range->min) : b.getInt64(0);
+                write(min);
+                write(range ? b.CreateBinaryIntrinsic(
+                                  llvm::Intrinsic::smax, b.getInt64(0),
+                                  b.CreateAdd(b.CreateSub(wide(range->end), min), b.getInt64(range->inclusive ? 1 : 0)))
+                            : llvm::ConstantInt::getSigned(b.getInt64Ty(), -1));
+            }
+        b.CreateRetVoid();
+    }
+
 private:
     /// A suffix that starts with a dot is private to the object.
     llvm::Function* function(const std::string& suffix, llvm::Type* result,
@@ -371,6 +394,8 @@ void emit_algorithm(std::span<Form> forms) {
     plainest.emit_entry_points(call, alternatives.back()->getAggregateElement(2),
                                forms.size() > 1 ? array_of(module, alternatives) : nullptr);
 }
+
+void emit_declared_ranges(Unit& unit) { AlgorithmEmitter(unit).emit_declared_ranges(); }
 
 llvm::GlobalVariable* declare_kernel_table(llvm::Module& module) {
     Constant* null = null_pointer(module);

@@ -13,6 +13,7 @@ struct Form {
 
 /// Emits each form's functions and tables, and the four entry points, which take the last form that can run.
 void emit_algorithm(std::span<Form> forms);
+void emit_declared_ranges(Unit& unit);
 
 /// An hls_module_t, to be filled in by `define_kernel_table` once every kernel has been emitted.
 llvm::GlobalVariable* declare_kernel_table(llvm::Module& module);

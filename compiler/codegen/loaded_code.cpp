@@ -60,10 +60,18 @@ LoadedCode::LoadedCode(const std::string& object) : session_(std::make_unique<Se
 
 LoadedCode::~LoadedCode() = default;
 
+void* LoadedCode::function(const std::string& algorithm, const char* suffix) const {
+    void* address = session_->linker.getSymbolLocalAddress(algorithm + suffix);
+    if (address == nullptr) throw std::runtime_error("the object has no algorithm " + algorithm);
+    return address;
+}
+
 const hls_metadata_t& LoadedCode::metadata(const std::string& algorithm) const {
-    void* function = session_->linker.getSymbolLocalAddress(algorithm + "_metadata");
-    if (function == nullptr) throw std::runtime_error("the object has no algorithm " + algorithm);
-    return *reinterpret_cast<const hls_metadata_t* (*)()>(function)();
+    return *reinterpret_cast<const hls_metadata_t* (*)()>(function(algorithm, "_metadata"))();
+}
+
+DeclaredRanges LoadedCode::declared_ranges(const std::string& algorithm) const {
+    return reinterpret_cast<DeclaredRanges>(function(algorithm, "$ranges"));
 }
 
 } // namespace hlsc

@@ -67,20 +67,21 @@ void register_targets() {
     });
 }
 
-Target native_target(Device device) {
-    Target target{device, llvm::sys::getHostCPUName().str(), "", 16};
-    if (llvm::Triple(llvm::sys::getProcessTriple()).isAArch64()) target.architecture = Architecture::AArch64;
-    const llvm::StringMap<bool> features = llvm::sys::getHostCPUFeatures();
-    std::vector<std::string> listed;
-    for (const auto& feature : features) listed.push_back((feature.second ? "+" : "-") + feature.first().str());
-    std::ranges::sort(listed);
-    target.features = llvm::join(listed, ",");
-    if (features.lookup("avx2")) target.vector_bytes = 32;
-    if (features.lookup("avx512bw") && features.lookup("avx512vl")) target.vector_bytes = 64;
-    return target;
-}
+Target native_target(Device device) { return target_for(device, host_processor()); }
 
 } // namespace
+
+Target target_for(Device device, const std::string& processor) {
+    const auto [name, features] = llvm::StringRef(processor).split(',');
+    Target target{device, name.str(), features.str(), 16};
+    if (llvm::Triple(llvm::sys::getProcessTriple()).isAArch64()) target.architecture = Architecture::AArch64;
+    const auto has = [&](llvm::StringRef feature) {
+        return llvm::is_contained(llvm::split(target.features, ','), feature);
+    };
+    if (has("+avx2")) target.vector_bytes = 32;
+    if (has("+avx512bw") && has("+avx512vl")) target.vector_bytes = 64;
+    return target;
+}
 
 std::optional<Target> find_target(Device device, const std::string& arch) {
     if (arch == "native") return native_target(device);

@@ -8,6 +8,7 @@
 #include "tools/c_names.hpp"
 #include "tools/errors.hpp"
 #include "tools/explain/page/page.hpp"
+#include "tools/python.hpp"
 #include "tools/run.hpp"
 #include "tools/tune.hpp"
 
@@ -29,7 +30,7 @@ constexpr uint64_t source_read = largest_source + 1;
 void print_error(std::string_view message) { std::fputs(fmt::format("hlsc: error: {}\n", message).c_str(), stderr); }
 
 void print_result(const std::string& text) {
-    if (std::fputs(text.c_str(), stdout) == EOF || std::fflush(stdout) != 0)
+    if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0)
         fail("cannot write to standard output: {}", std::strerror(errno));
 }
 
@@ -130,6 +131,15 @@ ExitStatus format_all(const Options& options) {
     return status;
 }
 
+ExitStatus serve_python(const Options& options) {
+    std::string diagnostics;
+    const std::optional<std::string> reply =
+        answer_python(read_start_of_stdin(16 * source_read), options.elaborate, diagnostics);
+    std::fputs(diagnostics.c_str(), stderr);
+    print_result(reply.value_or(""));
+    return reply ? Success : Failure;
+}
+
 ExitStatus execute(Options options) {
     if (options.command == Command::Help || options.command == Command::Version) {
         print_result(options.command == Command::Help ? help_text() : "hlsc " HLSC_VERSION "\n");
@@ -137,6 +147,7 @@ ExitStatus execute(Options options) {
     }
     if (options.command == Command::Fmt) return format_all(options);
     if (options.command == Command::Lsp) return lsp::serve(STDIN_FILENO, STDOUT_FILENO) ? Success : Failure;
+    if (options.command == Command::Python) return serve_python(options);
     if (options.simulate) use_simulator();
     options.emit.library_folder = library_folder();
     options.elaborate.read_file = [](const std::string& path) { return read_start_if_present(path, source_read); };

@@ -26,6 +26,7 @@ constexpr CommandSyntax commands[] = {
     {"tune", "FILE.hls [NAME=VALUE...]", "time the alternatives to a schedule, and print the best as source"},
     {"fmt", "[-check] FILE...", "rewrite files in the one style; the file '-' goes from stdin to stdout"},
     {"lsp", "", "be the language server of an editor, on stdin and stdout"},
+    {"python", "", ""}, // for the Python package, and not for people
 };
 
 struct OptionSyntax {
@@ -139,6 +140,7 @@ Command take_command(std::vector<std::string>& operands) {
         operands.erase(operands.begin());
         return static_cast<Command>(found - names.begin());
     }
+    names.pop_back();
     if (first.find_first_of("./") == std::string::npos && !file_exists(first))
         fail_usage("unknown command '{}'{}", first, suggestion(first, names));
     return Command::Compile;
@@ -298,7 +300,9 @@ Options parse_options(std::vector<std::string> command_line) {
 std::string help_text() {
     std::string text = "hlsc compiles an algorithm and its schedule to an object and a C header.\n\nCommands:\n";
     for (const CommandSyntax& command : commands)
-        text += fmt::format("  hlsc {:<34}{}\n", fmt::format("{} {}", command.name, command.operands), command.help);
+        if (!command.help.empty())
+            text +=
+                fmt::format("  hlsc {:<34}{}\n", fmt::format("{} {}", command.name, command.operands), command.help);
     text += "\nOptions, written -name or --name:\n";
     for (const OptionSyntax& option : option_table)
         text += fmt::format("  -{:<20}{}{}\n", fmt::format("{} {}", option.name, option.value), option.help,

@@ -9,7 +9,7 @@
 
 namespace hlsc {
 
-enum class Command : uint8_t { Compile, Check, Run, Verify, Bench, Explain, Tune, Fmt, Lsp, Help, Version };
+enum class Command : uint8_t { Compile, Check, Run, Verify, Bench, Explain, Tune, Fmt, Lsp, Python, Help, Version };
 
 struct Options {
     Command command = Command::Compile;

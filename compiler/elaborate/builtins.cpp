@@ -217,13 +217,13 @@ Value buffer_ranges(Context& cx, Operands arguments, const Site& call) {
     return ranges_of(cx, *buffer, call.span);
 }
 
-/// Notes that a boundary condition repeats its ranges, mirrored or not, as texture units can.
+/// Notes that a boundary condition repeats its ranges, and how, for bounds inference and for texture units.
 Value repeats(Context& cx, Operands arguments, const Site&) {
     std::vector<Range> periods;
     for (const Operand& range : arguments.subspan(2)) periods.push_back(to_range(cx, range));
     Func& func = cx.pipeline.funcs[to_func(cx, arguments[0]).func];
     func.periods = std::move(periods);
-    func.is_mirrored = truth_value(arguments[1].value) == true;
+    func.repetition = static_cast<Func::Repetition>(to_constant(cx, arguments[1], "a kind of repetition"));
     return arguments[0].value;
 }
 

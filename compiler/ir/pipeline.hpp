@@ -50,7 +50,7 @@ struct Func {
 
     /// Of a boundary condition that repeats a func: the ranges of its leading dimensions.
     std::vector<Range> periods;
-    bool is_mirrored = false; ///< every other period runs backward
+    enum class Repetition : uint8_t { Plain, Mirrored, MirroredAboutEdges } repetition = Repetition::Plain;
 
     std::vector<Span> named_at; ///< where each dimension got its name, if the algorithm has the func
 

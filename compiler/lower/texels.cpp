@@ -34,12 +34,12 @@ TexelMatcher::TexelMatcher(const std::map<BufferId, TextureShape>& shapes, const
     : shapes_(shapes), varies_(in_kernel) {
     for (const FuncId id : schedule.order) {
         const Func& func = schedule.funcs[id];
-        if (func.periods.empty()) continue;
+        if (func.periods.empty() || func.repetition == Func::Repetition::MirroredAboutEdges) continue;
         const Expr call = func.definitions[0].values[0];
         for (size_t d = 0; d < func.periods.size() && call->op == Op::Call; ++d)
             if (variables.is_uniform(func.periods[d].min) && variables.is_uniform(func.periods[d].end))
                 periods_.push_back({func.variables[d], call[d], variables.interval_of(func.periods[d]),
-                                    func.is_mirrored ? Outside::Mirror : Outside::Wrap});
+                                    func.repetition == Func::Repetition::Mirrored ? Outside::Mirror : Outside::Wrap});
     }
 }
 

@@ -26,13 +26,16 @@ bool Binding::is_needed() const {
     return std::all_of(needed_, needed_ + std::max(argument.rank, 1), [](hls_interval_t i) { return i.min <= i.max; });
 }
 
+/// The code counts from the mins of the ranges, which in a part of an input lie outside its memory.
 bool Binding::is_aligned(const Layout& own) const {
+    uint64_t address = own.address;
     for (int d = 0; d < own.rank; ++d) {
-        if (needed_[d].min == own.dims[d].min && needed_[d].max == own.dims[d].min) continue;
+        if (needed_[d].min == view.range[d].min && needed_[d].max == view.range[d].min) continue;
+        address -= uint64_t(own.dims[d].min - view.range[d].min) * own.dims[d].stride;
         if (plan->strides[d] ? plan->strides[d] != buffer.dim[d].stride : own.dims[d].stride % plan->alignment != 0)
             return false;
     }
-    return own.address % plan->alignment == 0;
+    return address % plan->alignment == 0;
 }
 
 bool Binding::needs_copy() const {
@@ -94,7 +97,7 @@ void Binding::align_window() {
     const int64_t element = element_size(argument.type);
     uint64_t bytes = 0;
     for (int d = 0; d < argument.rank; ++d)
-        bytes += uint64_t(window_[d].min - buffer.dim[d].min) * window_[d].stride * element;
+        bytes += uint64_t(window_[d].min - view.range[d].min) * window_[d].stride * element;
     bytes %= plan->alignment;
     window_[std::find(plan->strides, plan->strides + argument.rank, 1) - plan->strides].min -= int64_t(bytes) / element;
     view.storage.bytes += bytes;

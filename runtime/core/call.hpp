@@ -46,6 +46,7 @@ struct hls_call_t {
     const char* name; ///< of the algorithm or function, to start each message
     hlsrt::cuda::Gpu* gpu = nullptr;
     hlsrt::cuda::Gpu* home = nullptr; ///< where its buffers' device memory was allocated, if that is known
+    int ordinal = -1;                 ///< of the GPU that it must use, whatever context is current
     const hlsrt::cuda::Module* module = nullptr;
     pthread_mutex_t storage_mutex = PTHREAD_MUTEX_INITIALIZER;
     std::atomic<bool> leases_textures = false;

@@ -13,6 +13,9 @@ using namespace hlsrt;
 
 namespace {
 
+/// Null, or for each argument, null or what the algorithm takes for its dimensions.
+using Ranges = const hls_dimension_t* const*;
+
 /// What the pipeline's three functions are passed. It is on the stack, unless there are dozens of buffers.
 class Frame {
 public:
@@ -23,7 +26,7 @@ public:
     }
     Frame(const Frame&) = delete;
 
-    int fill(void** given) {
+    int fill(void** given, Ranges ranges) {
         const std::span declared(pipeline_.metadata.arguments, pipeline_.metadata.argument_count);
         size_t intervals = 0;
         for (const hls_argument_t& argument : declared) intervals += std::max(argument.rank, 1);
@@ -43,8 +46,9 @@ public:
             arguments[i] = given[i];
             if (declared[i].kind == hls_argument_scalar) continue;
             auto& buffer = *static_cast<hls_buffer_t*>(given[i]);
-            arguments[i] =
-                &(new (last++) Binding(declared[i], pipeline_.plans[i], buffer, needed + at, windows + at))->view;
+            auto* binding = new (last++) Binding(declared[i], pipeline_.plans[i], buffer, needed + at, windows + at);
+            if (ranges && ranges[i]) binding->view.range = ranges[i];
+            arguments[i] = &binding->view;
             at += std::max(declared[i].rank, 1);
         }
         bindings = {first, last};
@@ -73,7 +77,7 @@ private:
 };
 
 /// Fills the frame, and checks all that the pipeline's own functions rely on.
-int enter(hls_call_t& call, const hls_pipeline_t& pipeline, void** given, Frame& frame) {
+int enter(hls_call_t& call, const hls_pipeline_t& pipeline, void** given, Ranges ranges, Frame& frame) {
     if (pipeline.abi_version < 1 || pipeline.abi_version > HLS_ABI_VERSION) {
         return call.fail(hls_error_abi_version,
                          "the object needs version %u of the runtime's ABI, but this runtime has version %d: use the "
@@ -86,7 +90,7 @@ int enter(hls_call_t& call, const hls_pipeline_t& pipeline, void** given, Frame&
         return call.fail(hls_error_null_argument, "%s must point at a %s, but is null", argument.name,
                          argument.kind == hls_argument_scalar ? "value" : "buffer");
     }
-    if (const int error = frame.fill(given)) return error;
+    if (const int error = frame.fill(given, ranges)) return error;
     if (const int error = frame.each([&](Binding& b) { return check_type(call, b.named(), b.argument.type); }))
         return error;
     if (const int error = frame.each([&](Binding& b) { return check_rank(call, b.named(), b.argument.rank); }))
@@ -103,6 +107,12 @@ int check_buffer(hls_call_t& call, const Binding& binding) {
 
 int check_input(hls_call_t& call, const Binding& binding) {
     return !binding.is_output() && binding.is_needed() ? check_covers(call, binding.named(), binding.needed()) : 0;
+}
+
+int find_needs(hls_call_t& call, const hls_pipeline_t& pipeline, Frame& frame) {
+    if (const int error = pipeline.check(&call, frame.arguments)) return error;
+    pipeline.regions(frame.arguments, frame.needed, frame.suggested);
+    return frame.each([&](Binding& b) { return check_input(call, b); });
 }
 
 int check_output(hls_call_t& call, const Binding& binding, std::span<const Binding> all) {
@@ -140,15 +150,13 @@ hls_variant_t choose_variant(const hls_pipeline_t& pipeline, std::span<Binding> 
     return best;
 }
 
-[[gnu::noinline]] int run(hls_call_t& call, const hls_pipeline_t& pipeline, void** given) {
+[[gnu::noinline]] int run(hls_call_t& call, const hls_pipeline_t& pipeline, void** given, Ranges ranges) {
     const FloatMode mode;
     Frame frame(call, pipeline);
     const std::span<Binding>& all = frame.bindings;
-    if (const int error = enter(call, pipeline, given, frame)) return error;
+    if (const int error = enter(call, pipeline, given, ranges, frame)) return error;
     if (const int error = frame.each([&](Binding& b) { return check_buffer(call, b); })) return error;
-    if (const int error = pipeline.check(&call, frame.arguments)) return error;
-    pipeline.regions(frame.arguments, frame.needed, frame.suggested);
-    if (const int error = frame.each([&](Binding& b) { return check_input(call, b); })) return error;
+    if (const int error = find_needs(call, pipeline, frame)) return error;
     if (const int error = frame.each([&](Binding& b) { return check_output(call, b, all); })) return error;
     if (std::none_of(all.begin(), all.end(), [](Binding& b) { return b.is_output() && b.is_needed(); })) return 0;
 
@@ -203,7 +211,7 @@ int suggest(hls_call_t& call, const Binding& input, const hls_interval_t* region
 int query_bounds(hls_call_t& call, const hls_pipeline_t& pipeline, void** given) {
     const FloatMode mode;
     Frame frame(call, pipeline);
-    if (const int error = enter(call, pipeline, given, frame)) return error;
+    if (const int error = enter(call, pipeline, given, nullptr, frame)) return error;
     // Demanded ranges and `require` may speak of the very ranges that are being asked for, so they wait for the call.
     hls_call_t trial(nullptr, call.name);
     if (const int error = pipeline.check(&trial, frame.arguments);
@@ -228,7 +236,24 @@ int query_bounds(hls_call_t& call, const hls_pipeline_t& pipeline, void** given)
 int hls_pipeline_run(hls_context_t* context, const hls_pipeline_t* pipeline, void** arguments) {
     hls_call_t call(context, pipeline->metadata.name);
     const int result = run_directly(call, *pipeline, arguments);
-    return call.finish(result == hls_not_direct ? run(call, *pipeline, arguments) : result);
+    return call.finish(result == hls_not_direct ? run(call, *pipeline, arguments, nullptr) : result);
+}
+
+int hls_pipeline_run_parts(hls_context_t* context, const hls_pipeline_t* pipeline, void** arguments, Ranges ranges) {
+    hls_call_t call(context, pipeline->metadata.name);
+    return call.finish(run(call, *pipeline, arguments, ranges));
+}
+
+int hls_pipeline_needs(const hls_pipeline_t* pipeline, void** arguments, Ranges ranges, hls_interval_t* needed) {
+    hls_call_t call(nullptr, pipeline->metadata.name);
+    const FloatMode mode;
+    Frame frame(call, *pipeline);
+    if (const int error = enter(call, *pipeline, arguments, ranges, frame)) return call.finish(error);
+    const int error = find_needs(call, *pipeline, frame);
+    size_t count = 0;
+    for (const Binding& binding : frame.bindings) count += std::max(binding.argument.rank, 1);
+    if (error == 0 || error == hls_error_out_of_bounds) std::copy_n(frame.needed, count, needed);
+    return call.finish(error);
 }
 
 int hls_pipeline_bounds(hls_context_t* context, const hls_pipeline_t* pipeline, void** arguments) {

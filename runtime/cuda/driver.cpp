@@ -84,7 +84,7 @@ int open_driver(const Session& session) {
 }
 
 int find_ordinal(hls_call_t& call, int& ordinal) {
-    ordinal = chosen_ordinal;
+    ordinal = call.ordinal >= 0 ? call.ordinal : chosen_ordinal.load();
     if (ordinal >= 0) return 0;
     const char* text = getenv("HLS_GPU_DEVICE");
     char* end = nullptr;
@@ -142,7 +142,7 @@ int Session::start() {
     Context current = nullptr;
     if (const int error = check(driver.cuCtxGetCurrent(&current), hls_error_device, "find the CUDA context"))
         return error;
-    if (const int error = call.gpu ? 0 : choose_gpu(current)) return error;
+    if (const int error = call.gpu ? 0 : choose_gpu(call.ordinal >= 0 ? nullptr : current)) return error;
     if (current == call.gpu->context) return 0;
     const int error = check(driver.cuCtxPushCurrent(call.gpu->context), hls_error_device, "enter the CUDA context");
     pushed_ = !error;
@@ -159,8 +159,10 @@ int Session::find_primary(Context& context) {
     if (const int error = check(driver.cuDeviceGetCount(&count), hls_error_device, "count the GPUs")) return error;
     if (ordinal >= count) {
         return call.fail(hls_error_device, "%s chose GPU %d, but there %s only %d, numbered from 0",
-                         chosen_ordinal < 0 ? "HLS_GPU_DEVICE" : "hls_set_gpu_device", ordinal,
-                         count == 1 ? "is" : "are", count);
+                         call.ordinal >= 0    ? "the caller"
+                         : chosen_ordinal < 0 ? "HLS_GPU_DEVICE"
+                                              : "hls_set_gpu_device",
+                         ordinal, count == 1 ? "is" : "are", count);
     }
     auto* primary = static_cast<Primary*>(malloc(sizeof(Primary)));
     if (!primary) return call.fail(hls_error_out_of_memory, "out of memory");
@@ -221,3 +223,10 @@ int compute_capability(hls_call_t& call, int& major, int& minor) {
 } // namespace hlsrt::cuda
 
 int hls_set_gpu_device(int ordinal) { return hlsrt::cuda::chosen_ordinal.exchange(ordinal < 0 ? -1 : ordinal); }
+
+int hls_on_gpu(int ordinal, int (*work)(void* closure), void* closure) {
+    hls_call_t call(nullptr, __func__);
+    call.ordinal = ordinal;
+    const hlsrt::cuda::Session session(call);
+    return session.error ? call.finish(session.error) : work(closure);
+}

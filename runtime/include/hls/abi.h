@@ -110,6 +110,18 @@ typedef struct hls_pipeline_t {
 int hls_pipeline_run(hls_context_t* context, const hls_pipeline_t* pipeline, void** arguments);
 int hls_pipeline_bounds(hls_context_t* context, const hls_pipeline_t* pipeline, void** arguments);
 
+/* A call on inputs that are only parts of larger arrays. An element of `ranges` is null, or else holds the dimensions
+ * that the algorithm sees of that input. They must lie within plus or minus 2^30, and the part must cover what is
+ * needed. */
+int hls_pipeline_run_parts(hls_context_t* context, const hls_pipeline_t* pipeline, void** arguments,
+                           const hls_dimension_t* const* ranges);
+/* Makes a call's checks of scalars and ranges, and writes what `regions` calls `needed`, even if an input lacks
+ * that. It touches no memory. */
+int hls_pipeline_needs(const hls_pipeline_t* pipeline, void** arguments, const hls_dimension_t* const* ranges,
+                       hls_interval_t* needed);
+/* Returns work(closure), with the primary context of that GPU current. `work` reports its own errors. */
+int hls_on_gpu(int ordinal, int (*work)(void* closure), void* closure);
+
 /* One of an algorithm's forms in an object that was compiled for several processors or GPUs. */
 typedef struct hls_alternative_t {
     int32_t x86_level;          /* the least that it needs, such as 4 for x86-64-v4, or 0 */
