@@ -114,8 +114,9 @@ algorithm: "algorithm" name ports "->" ports block { $$ = r.statement(@$, Algori
 ports: "(" ")" { $$ = {}; } | "(" port_list comma ")" { $$ = $2; } ;
 port_list: port { $$ = {$1}; } | port_list "," port { $$ = append($1, $3); } ;
 port
-    : name ":" type allowed default             { $$ = r.parameter({$1, $3, $5, $4}); }
-    | name ":" type "[" dimensions "]"          { $$ = r.parameter({.name = $1, .type = $3, .dimensions = $5}); }
+    : name ":" type allowed default             { $$ = r.parameter({$1, $3, $5, $4}); $$->span = @$; }
+    | name ":" type "[" dimensions "]"
+        { $$ = r.parameter({.name = $1, .type = $3, .dimensions = $5, .span = @$}); }
     ;
 type
     : TYPE                                      { $$ = r.expression(@$, TypeName{r.name(@1).text}); }

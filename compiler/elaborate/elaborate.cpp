@@ -51,7 +51,9 @@ bool check_header(const Schedule& schedule, std::span<const Schedule> earlier, D
     const std::string_view label = schedule->label.text;
     if (!target.empty() && target != "cpu" && target != "cuda")
         diagnostics.error("schedule-header", {schedule->target.span}, fmt::format("unknown target `{}`", target))
-            .fix("write `for cpu` or `for cuda`");
+            .fix("write `for cpu` or `for cuda`")
+            .edit(schedule->target.span, "cuda")
+            .edit(schedule->target.span, "cpu");
     if (label == "auto" || label == "reference")
         diagnostics
             .error("schedule-header", {schedule->label.span},

@@ -210,6 +210,7 @@ Value Evaluator::func_member(const Operand& base, const ast::Name& name) {
         candidates.push_back(member);
         if (member != name.text) continue;
         observe_use(cx_, name.span, declared.span);
+        observe_value(cx_, name.span, declared.value);
         return declared.value;
     }
     fail(cx_.error("unknown-member", name.span, "no func `{}` was made inside `{}`", name.text,

@@ -45,7 +45,7 @@ void Evaluator::declare_items(const Module& module, Scope& scope) {
 /// Everything that the imported files declare or import themselves. A file's own names hide these.
 Scope& Evaluator::scope_of_imports(const Module& module, Scope& prelude) {
     Scope& scope = cx_.scope_within(&prelude);
-    for (const Module* import : module.imports) {
+    for (const auto& [span, import] : module.imports) {
         const Scope& own = *file_scopes_.at(import);
         const size_t copies = own.names.size() + own.parent->names.size();
         if (!cx_.attempt([&] { cx_.spend(module.tree->items[0]->span, copies * cost::of_entry(copies)); })) break;

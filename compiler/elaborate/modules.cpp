@@ -50,7 +50,7 @@ struct Loader {
             if (import == nullptr) continue;
             const bool is_standard = !import->is_file || sources[file].is_standard;
             if (const Module* imported = is_standard ? load_standard(*import) : load_import(*import))
-                module->imports.push_back(imported);
+                module->imports.emplace_back(import->span, imported);
         }
         return seen[identity] = modules.files.emplace_back(std::move(module)).get();
     }

@@ -15,7 +15,7 @@ std::span<const std::pair<std::string_view, std::string_view>> prelude_sources()
 struct Module {
     uint32_t file = 0;
     std::unique_ptr<ast::File> tree;
-    std::vector<const Module*> imports;
+    std::vector<std::pair<Span, const Module*>> imports; ///< each with where it is named
 };
 
 /// `-D name=value`.

@@ -8,7 +8,7 @@
 
 namespace hlsc {
 
-/// The values that one declaration had: several, in a `for` or a fn. Only the first few are kept.
+/// The values that one declaration or member had: several, in a `for` or a fn. Only the first few are kept.
 struct Observed {
     std::vector<std::string> types;             ///< as `u8`, `i32 = 3` or `u8[x, y]`
     std::vector<std::pair<Span, FuncId>> funcs; ///< each with the name of its algorithm

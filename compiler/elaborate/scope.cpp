@@ -28,6 +28,24 @@ Remedy missing_import(const ast::Name& name) {
     return {};
 }
 
+/// For `float`, `uint8_t`, `int16` and their like.
+Remedy type_of_another_language(const ast::Name& name) {
+    std::map<std::string, Type, std::less<>> known{
+        {"float", types::f32}, {"double", types::f64}, {"int", types::i32}, {"half", types::f16}};
+    for (const Type type : types::all)
+        for (const char* suffix : {"", "_t"})
+            known.emplace(fmt::format("{}{}{}",
+                                      type.is_float()      ? "float"
+                                      : type.is_unsigned() ? "uint"
+                                                           : "int",
+                                      type.bits, suffix),
+                          type);
+    const auto found = known.find(name.text);
+    if (found == known.end()) return {};
+    return {fmt::format("that type is spelled `{}`", to_string(found->second)),
+            {{name.span, to_string(found->second)}}};
+}
+
 } // namespace
 
 const Binding* Scope::find(std::string_view name) const {
@@ -102,6 +120,7 @@ void unknown_name(Context& cx, const Scope& scope, const ast::Name& name) {
     cx.spend(name.span, 2 * candidates.size());
     fail(cx.error("unknown-name", name.span, "unknown name `{}`", name.text)
              .fix(respelling(name.text, name.span, candidates))
+             .fix(type_of_another_language(name))
              .fix(missing_import(name)));
 }
 

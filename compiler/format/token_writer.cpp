@@ -60,7 +60,15 @@ std::vector<std::vector<std::string_view>> TokenWriter::take_comments() {
 
 void TokenWriter::separate(Break place, Blanks blanks) {
     if (std::exchange(is_separated_, true)) return;
-    const std::vector<std::vector<std::string_view>> lines = take_comments();
+    std::vector<std::vector<std::string_view>> lines = take_comments();
+    // Before punctuation, a comment is about what it follows.
+    if (lines.size() == 1 && !lines[0].empty() && (is_closer(next()) || next() == "," || next() == ";")) {
+        for (const std::string_view comment : std::exchange(lines[0], {})) {
+            layout_.add_remark(" ");
+            layout_.add_remark(comment);
+        }
+        place.is_spaced = next() == "}";
+    }
     const Break before_token{Break::Kind::Forced, false, place.indent};
     const Break before_comment{Break::Kind::Forced, false, is_closer(next()) ? step : place.indent};
 

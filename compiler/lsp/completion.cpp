@@ -1,4 +1,3 @@
-// The statement at the cursor is finished with a stand-in, and the compiler is asked what it makes of that.
 #include "lsp/completion.hpp"
 
 #include "elaborate/builtins.hpp"
@@ -36,20 +35,21 @@ bool takes_old_loop(const DirectiveSyntax& syntax, size_t argument) {
 }
 
 Offer offer_for(Declaration::Kind kind) {
-    if (kind == Declaration::Kind::Fn) return Offer::Fn;
+    if (kind == Declaration::Kind::Fn || kind == Declaration::Kind::Extern) return Offer::Fn;
     if (kind == Declaration::Kind::Const) return Offer::Constant;
     return kind == Declaration::Kind::Func || kind == Declaration::Kind::Port ? Offer::Func : Offer::Value;
 }
 
 class Completer {
 public:
-    Completer(const Workspace& workspace, const std::string& path, uint32_t offset)
-        : workspace_(workspace), path_(path), text_(workspace.read(path).value_or("")), cursor_(text_, offset) {}
+    Completer(const Workspace& workspace, const std::string& path, uint32_t offset, bool is_by_punctuation)
+        : workspace_(workspace), path_(path), text_(workspace.read(path).value_or("")), cursor_(text_, offset),
+          is_by_punctuation_(is_by_punctuation) {}
 
     std::vector<Completion> run() {
         constexpr std::string_view declaring[] = {"algorithm", "func", "fn", "let", "const", "as", "for", "over"};
         const std::optional<Cursor::Call> call = cursor_.member_call();
-        const DirectiveSyntax* directive = call ? directive_named(text_of(call->name)) : nullptr;
+        const DirectiveSyntax* directive = call ? directive_named(cursor_.text_of(call->name)) : nullptr;
         if (cursor_.is_in_comment_or_string()) return {};
         if (cursor_.before() == ".")
             offer_members();
@@ -67,8 +67,6 @@ public:
     }
 
 private:
-    std::string text_of(Span span) const { return text_.substr(span.begin, span.end - span.begin); }
-
     void offer(Completion completion) {
         if (offered_.insert(completion.text).second) offers_.push_back(std::move(completion));
     }
@@ -100,24 +98,43 @@ private:
     }
 
     void offer_names() {
+        if (is_by_punctuation_) return;
         const uint32_t at = cursor_.word().begin;
         // The loops of a reduction come after its body, so a statement that parses as it stands tells more.
         const std::string as_typed = std::string(text_).insert(at, "_");
         const bool parses = mended(as_typed).substr(0, at + 1).ends_with('_');
         Analysis analysis(path_, parses ? as_typed : cursor_.finished(at, "_"), workspace_);
-        for (const Names::Reach& reach : std::views::reverse(analysis.names().reaches))
-            if (reach.where.contains({0, at, at})) offer_declared(*reach.declaration, analysis);
+        std::map<std::string_view, const Declaration*> library;
+        for (const auto& [where, declaration] : std::views::reverse(analysis.names().reaches)) {
+            if (!where.contains({0, at, at})) continue;
+            if (analysis.sources()[declaration->name.span.file].is_standard)
+                library.emplace(declaration->name.text, declaration);
+            else
+                offer_declared(*declaration, analysis);
+        }
+        for (const Type type : types::all) offer({Offer::Type, to_string(type)});
+        for (const auto& [name, declaration] : library) offer_declared(*declaration, analysis);
         for (const elaboration::Builtin& builtin : elaboration::builtins())
             if (!builtin.usage.empty())
                 offer({Offer::Fn, std::string(builtin.name), std::string(builtin.usage), std::string(builtin.help)});
-        for (const Type type : types::all) offer({Offer::Type, to_string(type)});
         offer_all(Offer::Keyword, keywords());
+    }
+
+    /// For where nothing evaluates it: a statement that is unfinished, or a fn that is not yet called.
+    Members guessed_members() const {
+        if (!cursor_.is_in_algorithm()) return {.takes_directives = true};
+        Members members{.ranges = cursor_.dimensions_of(cursor_.before(2))};
+        if (members.ranges.empty())
+            members.values = {"min", "max", "extent"};
+        else
+            members.ranges.emplace_back("dim");
+        return members;
     }
 
     void offer_members() {
         const uint32_t at = cursor_.word().begin;
         Analysis analysis(path_, cursor_.finished(at, "_"), workspace_);
-        Members members{.takes_directives = true}; // where nothing evaluates it, as in a fn that is not yet called
+        Members members = guessed_members();
         for (const size_t variant : analysis.variants_at(at)) {
             const auto& observed = analysis.build(variant, LastStage::Bounds).observations.members;
             const auto found = observed.find({0, at, at + 1});
@@ -135,110 +152,59 @@ private:
         offer({Offer::Directive, "update", "update() or update(i)", directive_manual("update")});
     }
 
-    /// A compiled stand-in for the directive at the cursor, and the func in its first argument.
-    struct Trial {
-        const Algorithm& algorithm;
-        const Target& target;
-        size_t at;
-        FuncRef subject;
-        std::optional<FuncRef> first;
-    };
-
-    /// Statements of a schedule that are in error are left out, one round after another.
-    void with_stand_in(const Cursor::Call& call, std::string_view stand_in, bool needs_first,
-                       const std::function<void(const Trial&)>& use) {
-        constexpr int most_rounds = 8;
-        const uint32_t at = call.name.begin;
-        std::string text =
-            cursor_.finished(at, stand_in, needs_first ? fmt::format("; {}\n.auto()", text_of(call.first)) : "");
-        for (int round = 0; round < most_rounds; ++round) {
-            Analysis analysis(path_, text, workspace_);
-            const std::string before = text;
-            for (const size_t variant : analysis.variants_at(at)) {
-                const Build& build = analysis.build(variant, LastStage::Bounds);
-                if (!build.compilation) continue;
-                for (const Algorithm& algorithm : build.compilation->algorithms) {
-                    const std::vector<Directive>& all = algorithm.program.schedule.directives;
-                    const auto found = std::ranges::find_if(
-                        all, [&](const Directive& d) { return d.origin.span.file == 0 && d.origin.span.begin == at; });
-                    if (found == all.end() || !algorithm.bounds.variables) continue;
-                    const auto first = std::ranges::find(found + 1, all.end(), DirectiveKind::Auto, &Directive::kind);
-                    return use({algorithm, build.compilation->target, static_cast<size_t>(found - all.begin()),
-                                found->subject,
-                                needs_first && first != all.end() ? std::optional(first->subject) : std::nullopt});
-                }
-                for (const Diagnostic& error : build.compilation->diagnostics.all())
-                    blank_statement(text, analysis, error, at);
-            }
-            if (text == before) return;
-        }
-    }
-
-    static void blank_statement(std::string& text, const Analysis& analysis, const Diagnostic& error, uint32_t kept) {
-        const Span outermost = error.origin.calls.empty() ? error.origin.span : error.origin.calls.back();
-        // The parser makes a statement before the one around it.
-        const auto found = std::ranges::find_if(analysis.tree().statements,
-                                                [&](const ast::Statement& s) { return s.span.contains(outermost); });
-        if (error.severity == Severity::Warning || found == analysis.tree().statements.end() ||
-            found->span.contains({0, kept, kept}))
-            return;
-        const Span span = found->span;
-        text.replace(span.begin, span.end - span.begin, span.end - span.begin, ' ');
-    }
-
     void offer_argument(const DirectiveSyntax& syntax, const Cursor::Call& call) {
-        if (syntax.topic == Topic::Placement && syntax.forms == "FL") {
-            offer_places(syntax, call);
-        } else if (syntax.forms.ends_with('M') && call.argument + 1 == syntax.forms.size()) {
+        const char letter = call.argument < syntax.forms.size() ? syntax.forms[call.argument] : '*';
+        if (letter == 'M')
             offer_all(Offer::Keyword, {std::begin(memory_names), &memory_names[static_cast<int>(Memory::Device)]},
                       "a memory");
-        } else if (!takes_old_loop(syntax, call.argument)) {
-            // A new loop's name is the user's to choose.
-            if (syntax.forms.size() <= call.argument || syntax.forms[call.argument] != 'L') offer_names();
-        } else if (syntax.topic == Topic::Storage) {
-            with_stand_in(call, "texture()", false, [&](const Trial& trial) {
-                offer_all(Offer::Loop, dimensions_at(trial.algorithm, trial.subject.func, trial.at), "a dimension");
-            });
-        } else {
-            const bool is_stage = syntax.kind == DirectiveKind::Stage;
-            with_stand_in(call, is_stage ? "texture()" : "host()", is_stage, [&](const Trial& trial) {
-                offer_all(Offer::Loop,
-                          loops_at(trial.algorithm, trial.target, trial.first.value_or(trial.subject),
-                                   is_stage ? SIZE_MAX : trial.at),
-                          "a loop");
-            });
-        }
+        else if (syntax.topic == Topic::Placement && (letter == 'F' || letter == 'L'))
+            offer_places(syntax, call);
+        else if (takes_old_loop(syntax, call.argument))
+            offer_loops(syntax, call);
+        else if (letter != 'L') // a new loop's name is the user's to choose
+            offer_names();
+    }
+
+    void offer_loops(const DirectiveSyntax& syntax, const Cursor::Call& call) {
+        const std::optional<StandIn> stand_in = compile_stand_in(workspace_, path_, cursor_, call, syntax);
+        if (!stand_in) return;
+        const auto& [at, subject, first] = stand_in->instances[0];
+        if (syntax.topic == Topic::Storage)
+            offer_all(Offer::Loop, dimensions_at(*stand_in->algorithm, subject.func, at), "a dimension");
+        else
+            offer_all(Offer::Loop,
+                      loops_at(*stand_in->algorithm, stand_in->target, first.value_or(subject), first ? SIZE_MAX : at),
+                      "a loop");
     }
 
     void offer_places(const DirectiveSyntax& syntax, const Cursor::Call& call) {
-        if (call.argument > 1) return;
-        const bool keeps_place = syntax.kind != DirectiveKind::ComputeAt;
-        with_stand_in(call, keeps_place ? "auto()" : "compute_root()", call.argument == 1, [&](const Trial& trial) {
-            const std::vector<Place> places = legal_places(trial.algorithm, trial.target, trial.at, syntax.kind);
-            for (const Place& place : places) {
-                if (trial.first && trial.first->func == place.func)
-                    offer({Offer::Loop, place.loop, "a loop of " + place.host});
-                if (!trial.first && cursor_.after() != ",")
-                    offer({Offer::Place, place.host + ", " + place.loop, "a legal place"});
-            }
-            for (const Place& place : places)
-                if (!trial.first) offer({Offer::Func, place.host, "it has a legal place"});
-        });
-        if (offers_.empty() && call.argument == 0) offer_names();
+        const std::optional<StandIn> stand_in = compile_stand_in(workspace_, path_, cursor_, call, syntax);
+        const std::vector<Place> places = stand_in ? legal_places(*stand_in, syntax.kind) : std::vector<Place>();
+        for (const Place& place : places)
+            if (call.argument == 1)
+                offer({Offer::Loop, place.loop, "a loop of " + place.host});
+            else if (cursor_.after() != ",")
+                offer({Offer::Place, place.host + ", " + place.loop, "a legal place"});
+        if (call.argument == 1) return;
+        for (const Place& place : places) offer({Offer::Func, place.host, "it has a legal place"});
+        // In a `for` or a fn, a variable may stand for the func.
+        if (!stand_in || places.empty() || stand_in->instances.size() > 1 || stand_in->is_in_fn()) offer_names();
     }
 
     const Workspace& workspace_;
     const std::string& path_;
     std::string text_;
     Cursor cursor_;
+    bool is_by_punctuation_;
     std::vector<Completion> offers_;
     std::set<std::string> offered_;
 };
 
 } // namespace
 
-std::vector<Completion> complete(const Workspace& workspace, const std::string& path, uint32_t offset) {
-    return Completer(workspace, path, offset).run();
+std::vector<Completion> complete(const Workspace& workspace, const std::string& path, uint32_t offset,
+                                 bool is_by_punctuation) {
+    return Completer(workspace, path, offset, is_by_punctuation).run();
 }
 
 } // namespace hlsc::lsp

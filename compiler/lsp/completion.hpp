@@ -13,7 +13,9 @@ struct Completion {
     std::string documentation; ///< as Markdown
 };
 
-/// The likeliest come first. Each is for the whole word around `offset`.
-std::vector<Completion> complete(const Workspace& workspace, const std::string& path, uint32_t offset);
+/// The likeliest come first. Each is for the whole word around `offset`. If it was only punctuation that asked, a list
+/// of all names would be in the way, and is left out.
+std::vector<Completion> complete(const Workspace& workspace, const std::string& path, uint32_t offset,
+                                 bool is_by_punctuation);
 
 } // namespace hlsc::lsp

@@ -11,6 +11,7 @@ public:
 
     /// The word that the cursor is in or after, which may be empty.
     Span word() const { return word_; }
+    std::string text_of(Span span) const { return text_.substr(span.begin, span.end - span.begin); }
     bool is_in_comment_or_string() const;
     /// The token that is `count` before the word, in its statement.
     std::string_view before(size_t count = 1) const { return next_ >= first_ + count ? tokens_[next_ - count] : ""; }
@@ -18,8 +19,12 @@ public:
     std::string_view after() const { return tokens_[tokens_.from(word_.end)]; }
     /// Whether no block is open.
     bool is_at_top_level() const;
+    /// Whether the last item to start is an algorithm.
+    bool is_in_algorithm() const;
+    /// The dimensions of the last parameter of that name.
+    std::vector<std::string> dimensions_of(std::string_view buffer) const;
 
-    /// `.name(first, ..., ` before the word.
+    /// `.name(first, ..., ` before the word, with perhaps a `choose(` after it.
     struct Call {
         Span name;
         size_t argument; ///< the number of the one that the word starts
@@ -27,10 +32,16 @@ public:
     };
     std::optional<Call> member_call() const;
 
-    /// The text with the statement cut at `cut` and finished there by `ending`, the brackets that are open, and `more`.
-    std::string finished(uint32_t cut, std::string_view ending, std::string_view more = "") const;
+    /// The text with the statement cut at `cut`, and finished there by `ending` and the brackets that are open.
+    std::string finished(uint32_t cut, std::string_view ending) const;
+    /// The text with `ending` in place of the call, if that is closed.
+    std::optional<std::string> replaced(const Call& call, std::string_view ending) const;
+    uint32_t statement_offset() const { return std::min(tokens_.span(first_).begin, word_.begin); }
 
 private:
+    /// Whether the token is in the statement of the one before it.
+    bool continues(size_t token) const;
+
     std::string text_;
     Tokens tokens_;
     Span word_;

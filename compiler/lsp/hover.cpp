@@ -9,6 +9,7 @@
 #include <algorithm>
 #include <cctype>
 #include <fmt/format.h>
+#include <ranges>
 
 namespace hlsc::lsp {
 namespace {
@@ -61,29 +62,40 @@ std::string describe_func(const Build& build, const Algorithm& algorithm, FuncId
     return fmt::format("{}: no output uses it\n", path);
 }
 
-/// What one schedule makes of the funcs that the declaration has named.
-std::string describe_funcs_of(Analysis& analysis, size_t variant, Span declaration) {
+/// What one schedule makes of the funcs that a name has stood for. `index` is the `[3]` after it, if there is one.
+std::string describe_funcs_of(Analysis& analysis, size_t variant, Span name, std::string_view index) {
     const Build& build = analysis.build(variant, LastStage::Lowering);
-    const auto observed = build.observations.declared.find(declaration);
-    if (observed == build.observations.declared.end()) return {};
+    const auto observed = build.observations.declared.find(name);
+    if (observed == build.observations.declared.end() || observed->second.funcs.empty()) return {};
+    const std::string heading = analysis.variants()[variant].heading();
+    std::vector<std::pair<const Algorithm*, FuncId>> funcs;
+    for (const auto& [algorithm_name, func] : observed->second.funcs)
+        if (const Algorithm* algorithm = build.algorithm_named_at(algorithm_name);
+            algorithm != nullptr && algorithm->lowered)
+            funcs.emplace_back(algorithm, func);
+    if (funcs.empty()) return fmt::format("Its place {} is unknown while the file has errors.", heading);
+    const auto is_another = [&](const auto& entry) {
+        return !entry.first->extended->pipeline.funcs[entry.second].path.ends_with(index);
+    };
+    if (!std::ranges::all_of(funcs, is_another)) std::erase_if(funcs, is_another);
+
     std::string text;
-    bool is_automatic = false;
-    size_t count = 0;
-    for (const auto& [name, func] : observed->second.funcs) {
-        const Algorithm* algorithm = build.algorithm_named_at(name);
-        if (algorithm == nullptr || !algorithm->lowered) continue;
-        is_automatic = algorithm->program.schedule.automatic;
-        if (++count <= most_funcs) text += describe_func(build, *algorithm, func);
-    }
-    if (count > most_funcs) text += "and more\n";
-    return count == 0 ? ""
-                      : fmt::format("Scheduled {}{}:\n\n{}", is_automatic ? "automatically " : "",
-                                    analysis.variants()[variant].heading(), code_block("text", text));
+    for (const auto& [algorithm, func] : funcs | std::views::take(most_funcs))
+        text += describe_func(build, *algorithm, func);
+    if (funcs.size() > most_funcs) text += "and more\n";
+    const WrittenSchedule& written = funcs[0].first->program.schedule;
+    const char* how = !written.automatic           ? ""
+                      : written.directives.empty() ? "automatically "
+                                                   : "in part automatically ";
+    return fmt::format("Scheduled {}{}:\n\n{}", how, heading, code_block("text", text));
 }
 
-std::vector<std::string> describe_declaration(Analysis& analysis, const Declaration& declaration, uint32_t offset) {
-    const Span name = declaration.name.span;
-    std::vector<size_t> variants = analysis.variants_at(offset);
+/// `name` is where its values were observed, and `word` is under the pointer.
+std::vector<std::string> describe_declaration(Analysis& analysis, const Declaration& declaration, Span name,
+                                              Span word) {
+    const std::string_view after = std::string_view(analysis.sources()[0].text).substr(word.end);
+    const std::string_view index = after.starts_with('[') ? after.substr(0, after.find(']') + 1) : "";
+    std::vector<size_t> variants = analysis.variants_at(word.begin);
     variants.resize(std::min(variants.size(), most_schedules));
     std::vector<std::string> types;
     bool has_funcs = false;
@@ -101,7 +113,7 @@ std::vector<std::string> describe_declaration(Analysis& analysis, const Declarat
     if (!types.empty()) paragraphs.push_back(fmt::format("`{}`", fmt::join(types, "`, `")));
     paragraphs.push_back(declaration.documentation);
     if (has_funcs)
-        for (const size_t variant : variants) paragraphs.push_back(describe_funcs_of(analysis, variant, name));
+        for (const size_t variant : variants) paragraphs.push_back(describe_funcs_of(analysis, variant, name, index));
     return paragraphs;
 }
 
@@ -112,12 +124,12 @@ std::string heading_of(const Declaration& declaration, const Analysis& analysis)
     const std::vector<ast::Comment>& comments = analysis.tree_of(declaration.heading.file).comments;
     const std::string_view source = analysis.mended_text(declaration.heading.file);
     auto comment = std::ranges::lower_bound(comments, declaration.heading, {}, &ast::Comment::span);
-    for (uint32_t at = declaration.heading.begin; at < declaration.heading.end; ++at) {
+    for (uint32_t at = declaration.heading.begin; at < std::min<size_t>(declaration.heading.end, source.size()); ++at) {
         if (comment != comments.end() && comment->span.begin == at)
             at = (comment++)->span.end - 1;
         else if (std::isspace(static_cast<unsigned char>(source[at])) == 0)
             text += source[at];
-        else if (!text.ends_with(' ') && !text.ends_with('('))
+        else if (!text.empty() && !text.ends_with(' ') && !text.ends_with('('))
             text += ' ';
         if (text.size() > longest_heading) return text + "...";
     }
@@ -138,9 +150,21 @@ std::string hover_text(Analysis& analysis, Span name) {
             if (earlier == declared && names.declarations.contains(use) &&
                 names.declarations.at(earlier).kind == Declaration::Kind::Port)
                 declared = use;
-        if (const auto found = names.declarations.find(declared);
-            found != names.declarations.end() && paragraphs.empty())
-            paragraphs = describe_declaration(analysis, found->second, name.begin);
+        const Span line = analysis.sources().line_of(declared);
+        const auto found = names.declarations.find(declared);
+        if (!paragraphs.empty()) break;
+        if (names.loops.contains(name) || names.undeclared.contains(name))
+            paragraphs = {"A loop, which gets its name here:",
+                          code_block("hls", heading_of({.heading = line}, analysis))};
+        else if (names.members.contains(name) &&
+                 (found == names.declarations.end() || found->second.kind != Declaration::Kind::Dimension))
+            paragraphs = describe_declaration(analysis,
+                                              found != names.declarations.end()
+                                                  ? found->second
+                                                  : Declaration{Declaration::Kind::Func, {}, line, line},
+                                              name, name);
+        else if (found != names.declarations.end())
+            paragraphs = describe_declaration(analysis, found->second, declared, name);
     }
     std::erase(paragraphs, "");
     return fmt::to_string(fmt::join(paragraphs, "\n\n"));

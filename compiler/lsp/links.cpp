@@ -6,7 +6,7 @@ namespace hlsc::lsp {
 namespace {
 
 /// Links the loops that directives name to the variables, `over` loops and splits that made them.
-void link_loops(const Program& program, const Sources& sources, Links& links) {
+void link_loops(const Program& program, const Sources& sources, const Names& names, Links& links) {
     const Pipeline& pipeline = program.pipeline;
     std::map<FuncId, FuncId> sources_of_new; // a func that a directive makes has the loops of the one that it copies
     const auto original = [&](FuncId func) { return sources_of_new.contains(func) ? sources_of_new[func] : func; };
@@ -28,7 +28,11 @@ void link_loops(const Program& program, const Sources& sources, Links& links) {
             const FuncId func = original(names_own_loops ? directive.subject.func : directive.funcs[0].func);
             const Parameter* buffer =
                 syntax_of(directive.kind).topic == Topic::Storage ? pipeline.parameter_of(func) : nullptr;
-            for (const LoopName& loop : directive.loops) {
+            std::vector<LoopName> named = directive.loops;
+            for (const LoopName& loop : directive.loops)
+                if (const auto others = names.alternatives.find(loop.span); others != names.alternatives.end())
+                    for (const Span other : others->second) named.push_back({std::string(sources.text(other)), other});
+            for (const LoopName& loop : named) {
                 std::set<Span> made = loops.try_emplace({func, loop.name}, std::set{loop.span}).first->second;
                 if (buffer != nullptr)
                     for (const Dimension& dimension : buffer->dimensions)
@@ -49,7 +53,7 @@ Links find_links(Analysis& analysis) {
             links[use].insert(declarations.begin(), declarations.end());
         if (build.compilation)
             for (const Algorithm& algorithm : build.compilation->algorithms)
-                link_loops(algorithm.program, build.compilation->sources, links);
+                link_loops(algorithm.program, build.compilation->sources, names, links);
     }
     for (const auto& [use, declaration] : names.uses) links.try_emplace(use, std::set{declaration});
     // The text of a -D is in no file.

@@ -29,7 +29,9 @@ public:
         if (!error.edits.empty() && write_before(bad, ';')) return true;
 
         const size_t first = tokens_.statement_start(bad);
-        if (first < bad && (tokens_.starts_line(bad) || tokens_[bad].empty() || tokens_[bad] == "}"))
+        if (const size_t later = tokens_.start_by_indentation(bad); later > first)
+            blank(first, later); // it ran on into the next
+        else if (first < bad && (tokens_.starts_line(bad) || tokens_[bad].empty() || tokens_[bad] == "}"))
             blank(first, bad); // it is unfinished
         else if (first < bad || !starts_item(bad) || !write_before(bad, '}'))
             blank(first, end_of_statement(bad));
@@ -57,10 +59,30 @@ private:
 
     void blank(size_t first, size_t end) {
         if (first == end) text_ += "\n}";
-        for (size_t token = first; token < end; ++token) {
+        const size_t value = kept_declaration(first, end);
+        for (size_t token = value; token < end; ++token) {
             const Span span = tokens_.span(token);
             text_.replace(span.begin, span.end - span.begin, span.end - span.begin, ' ');
         }
+        if (value > first) text_.replace(tokens_.span(value - 1).end, 2, "_;");
+    }
+
+    /// A declaration that later statements use keeps its name, and gets an unknown value. Returns the token after its
+    /// `=`, or else `first`.
+    size_t kept_declaration(size_t first, size_t end) const {
+        constexpr std::string_view words[] = {"func", "let", "const", "fn"};
+        size_t equals = first;
+        while (equals < end && tokens_[equals] != "=") ++equals;
+        bool is_used = false;
+        for (size_t token = end; !is_used && !tokens_[token].empty(); ++token)
+            is_used = tokens_[token] == tokens_[first + 1];
+        const uint32_t after = tokens_.span(equals).end;
+        const bool has_room =
+            after + 2 <= tokens_.span(end).begin && text_.compare(after, 2, " /") != 0 && text_[after] != '/';
+        const uint32_t error = tokens_.errors().all().front().origin.span.begin;
+        return std::ranges::count(words, tokens_[first]) > 0 && equals < end && after <= error && is_used && has_room
+                   ? equals + 1
+                   : first;
     }
 
     /// Uses the white space just after the token before, if there is some.

@@ -76,7 +76,7 @@ private:
             if (const auto* function = std::get_if<ast::Function>(&item->node))
                 add(record(Kind::Fn, function->name, item->span, heading_of(item->span, function->body)));
             if (const auto* foreign = std::get_if<ast::Extern>(&item->node))
-                add(record(Kind::Fn, foreign->name, item->span, item->span));
+                add(record(Kind::Extern, foreign->name, item->span, item->span));
             if (const auto* constant = std::get_if<ast::Let>(&item->node))
                 add(record(Kind::Const, constant->pattern->name, item->span, item->span));
         }
@@ -85,7 +85,8 @@ private:
 
     void resolve_file(const Module& module) {
         Table& visible = exports_[&module] = declare_items(module);
-        for (const Module* import : module.imports) visible.insert(exports_[import].begin(), exports_[import].end());
+        for (const auto& [span, import] : module.imports)
+            visible.insert(exports_[import].begin(), exports_[import].end());
         if (sources_[module.file].is_standard) return;
         const Span whole{module.file, 0, UINT32_MAX};
         within(whole, false, prelude_, [&] {
@@ -136,7 +137,7 @@ private:
                      dimension.default_range == nullptr)
                 names_.uses[dimension.name.span] = model->second->name.span;
         }
-        return record(Kind::Port, port.name, port.name.span, port.name.span);
+        return record(Kind::Port, port.name, port.span, port.span);
     }
 
     void resolve(const ast::Schedule& node) {
@@ -289,7 +290,10 @@ private:
     void expression_of(const ast::Conditional& node, Span) { resolve_all({node.condition, node.then, node.otherwise}); }
     void expression_of(const ast::Range& node, Span) { resolve_all({node.min, node.end}); }
     void expression_of(const ast::Index& node, Span) { resolve_all({node.base, node.index}); }
-    void expression_of(const ast::Member& node, Span) { resolve(node.base); }
+    void expression_of(const ast::Member& node, Span) {
+        resolve(node.base);
+        names_.members.insert(node.name.span);
+    }
     void expression_of(const ast::Lambda& node, Span span) { resolve(*node.function, span); }
     void expression_of(const ast::Comprehension& node, Span span) {
         resolve_loop(*node.pattern, *node.source, span, [&] { resolve(node.item); });
@@ -299,9 +303,13 @@ private:
         resolve(node.domain, span, [&] { resolve(node.body); });
     }
     void expression_of(const ast::Call& node, Span) {
-        resolve(node.callee);
         const auto* member = std::get_if<ast::Member>(&node.callee->node);
-        if (member == nullptr) return resolve_all(node.arguments);
+        resolve(member != nullptr ? member->base : node.callee);
+        if (member == nullptr) {
+            resolve_all(node.arguments);
+            if (sources_.text(node.callee->span) == "choose") note_alternatives(node.arguments);
+            return;
+        }
         names_.directives.insert(member->name.span);
         const DirectiveSyntax* syntax = directive_named(member->name.text);
         const std::string form = syntax != nullptr ? syntax->form_for(node.arguments.size()).value_or("") : "";
@@ -312,7 +320,15 @@ private:
             const bool is_literal = name != nullptr && i < form.size() && (form[i] == 'L' || form[i] == 'M') &&
                                     (declared == nullptr || declared->kind != Kind::Parameter);
             if (!is_literal) resolve(node.arguments[i]);
+            if (is_literal && form[i] == 'L') names_.loops.insert(node.arguments[i]->span);
         }
+    }
+
+    void note_alternatives(const ast::Exprs& choices) {
+        std::vector<Span> loops;
+        for (const ast::Expr* choice : choices)
+            if (names_.undeclared.contains(choice->span)) loops.push_back(choice->span);
+        if (!loops.empty()) names_.alternatives[loops[0]] = loops;
     }
 
     const elaboration::Modules& modules_;

@@ -6,7 +6,7 @@
 namespace hlsc::lsp {
 
 struct Declaration {
-    enum class Kind : uint8_t { Algorithm, Fn, Func, Const, Let, Port, Dimension, Parameter, Variable };
+    enum class Kind : uint8_t { Algorithm, Fn, Extern, Func, Const, Let, Port, Dimension, Parameter, Variable };
 
     Kind kind;
     ast::Name name;
@@ -20,6 +20,8 @@ struct Names {
     /// Also from a declaration that must have the same name as an earlier one, as an output's func must.
     std::map<Span, Span> uses;
     std::set<Span> directives, undeclared;
+    std::set<Span> loops, members;                  ///< which only evaluation can resolve
+    std::map<Span, std::vector<Span>> alternatives; ///< the bare names in a `choose`, by the first
 
     struct Reach {
         Span where;

@@ -10,9 +10,12 @@ namespace hlsc::lsp {
 std::vector<Heading> outline(Analysis& analysis) {
     using enum Declaration::Kind;
     std::vector<Heading> all;
+    std::set<Span> defined_later; // an output is listed as its func
+    for (const auto& [use, earlier] : analysis.names().uses)
+        if (analysis.names().declarations.contains(use)) defined_later.insert(earlier);
     for (const auto& [name, declaration] : analysis.names().declarations)
-        if (name.file == 0 && declaration.kind != Dimension && declaration.kind != Parameter &&
-            declaration.kind != Variable)
+        if (name.file == 0 && (declaration.kind != Port || !defined_later.contains(name)) &&
+            declaration.kind != Dimension && declaration.kind != Parameter && declaration.kind != Variable)
             all.push_back({declaration.kind, std::string(declaration.name.text), heading_of(declaration, analysis),
                            declaration.whole, name});
     for (const ast::Statement* item : analysis.tree().items)

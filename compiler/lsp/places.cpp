@@ -11,43 +11,14 @@ namespace {
 /// Someone is waiting, and a pipeline may have thousands of loops. The nearest are tried first.
 constexpr std::chrono::seconds longest_search{2};
 
-/// Leaves out the directives that are refused, since the rest of a schedule may be half-written too.
-std::optional<Schedule> apply_what_is_legal(const Extended& algorithm, std::vector<Directive>& directives, size_t kept,
-                                            Device device) {
-    for (bool has_changed = true; std::exchange(has_changed, false);) {
-        Diagnostics refusals;
-        if (std::optional<Schedule> schedule = apply_schedule(algorithm, directives, device, refusals)) return schedule;
-        for (const Diagnostic& refusal : refusals.all())
-            for (Directive& directive : directives) {
-                const Topic topic = syntax_of(directive.kind).topic;
-                if (&directive == &directives[kept] || topic == Topic::NewFunc || topic == Topic::Hint ||
-                    directive.kind == DirectiveKind::Specialize || !directive.origin.span.contains(refusal.origin.span))
-                    continue;
-                directive.kind = DirectiveKind::Auto; // only a hint, which has no effect here
-                directive.memory.reset();
-                has_changed = true;
-            }
-    }
-    return std::nullopt;
+bool places_computing(DirectiveKind kind) {
+    return kind == DirectiveKind::ComputeAt || kind == DirectiveKind::ComputeRoot || kind == DirectiveKind::Stage;
 }
 
-/// Those that read `func`, directly or not, with the producers first.
-std::vector<FuncId> consumers_of(const Schedule& schedule, FuncId func) {
-    std::vector<FuncId> consumers;
-    std::set<FuncId> reached{func};
-    for (const FuncId other : schedule.order)
-        for (const Definition& definition : schedule.funcs[other].definitions)
-            for (const FuncId callee : callees_of(definition))
-                if (reached.contains(callee) && reached.insert(other).second) consumers.push_back(other);
-    return consumers;
-}
-
-} // namespace
-
-std::vector<std::string> loops_at(const Algorithm& algorithm, const Target& target, FuncRef subject, size_t at) {
+/// `extended` is null if the funcs that directives make were refused.
+std::vector<std::string> loops_in(const Algorithm& algorithm, const Extended* extended, FuncRef subject, size_t at) {
     Diagnostics ignored;
-    const auto extended = add_new_funcs(algorithm.program, algorithm.bounds, target, ignored);
-    const Pipeline& pipeline = extended ? extended->pipeline : algorithm.pipeline();
+    const Pipeline& pipeline = extended != nullptr ? extended->pipeline : algorithm.pipeline();
     if (subject.func >= pipeline.funcs.size() || pipeline.funcs[subject.func].is_input()) return {};
 
     const std::vector<Directive>& all = algorithm.program.schedule.directives;
@@ -65,8 +36,8 @@ std::vector<std::string> loops_at(const Algorithm& algorithm, const Target& targ
         }
     }
     const Func& func = (is_factored ? pipeline : algorithm.pipeline()).funcs[subject.func];
-    const Nest first = is_factored && extended ? extended->first_nest(subject.func, subject.definition())
-                                               : plain_nest(func, subject.definition(), *pipeline.graph);
+    const Nest first = is_factored && extended != nullptr ? extended->first_nest(subject.func, subject.definition())
+                                                          : plain_nest(func, subject.definition(), *pipeline.graph);
     // A directive that is refused hides only itself and those after it.
     for (; !earlier.empty(); earlier.pop_back())
         for (const Nest& nest : apply_loop_directives(func, first, earlier, *algorithm.bounds.variables, ignored))
@@ -74,6 +45,110 @@ std::vector<std::string> loops_at(const Algorithm& algorithm, const Target& targ
                                           : !nest.specialized)
                 return nest.loop_names();
     return first.loop_names();
+}
+
+class PlaceFinder {
+public:
+    PlaceFinder(const StandIn& stand_in, DirectiveKind kind)
+        : stand_in_(stand_in), algorithm_(*stand_in.algorithm), kind_(kind), trial_(algorithm_.program),
+          extended_(add_new_funcs(algorithm_.program, algorithm_.bounds, stand_in.target, ignored_)),
+          pipeline_(extended_ ? extended_->pipeline : algorithm_.pipeline()) {
+        // Until a func is placed, it can be stored wherever it could be computed.
+        const auto places_subject = [&](const Directive& directive) {
+            return places_computing(directive.kind) && directive.result.func == stand_in.instances[0].subject.func;
+        };
+        if (kind != DirectiveKind::ComputeWith && std::ranges::none_of(trial_.schedule.directives, places_subject))
+            kind_ = DirectiveKind::ComputeAt;
+    }
+
+    std::vector<Place> run() {
+        const auto deadline = std::chrono::steady_clock::now() + longest_search;
+        std::map<size_t, std::vector<Place>> by_cost;
+        for (const FuncRef host : hosts())
+            for (const std::string& loop : loops_of(host)) {
+                const std::optional<size_t> cost =
+                    std::chrono::steady_clock::now() < deadline ? try_place(host, loop) : std::nullopt;
+                const Func& func = pipeline_.funcs[host.func];
+                if (cost) by_cost[*cost].push_back({definition_name(func, host.definition()), loop});
+            }
+        return by_cost.empty() ? std::vector<Place>() : by_cost.begin()->second;
+    }
+
+private:
+    /// The one that was typed, or else those that read the subject, directly or not, and can be spelled.
+    std::vector<FuncRef> hosts() const {
+        const auto& [at, subject, first] = stand_in_.instances[0];
+        if (first) return first->func < pipeline_.funcs.size() ? std::vector{*first} : std::vector<FuncRef>();
+        std::vector<FuncRef> hosts;
+        std::set<FuncId> reached{subject.func};
+        for (const FuncId id : pipeline_.producers_first()) {
+            const Func& func = pipeline_.funcs[id];
+            for (const Definition& definition : func.definitions)
+                for (const FuncId callee : callees_of(definition))
+                    if (reached.contains(callee) || kind_ == DirectiveKind::ComputeWith) reached.insert(id);
+            const auto places_it = [&](const Directive& d) { return places_computing(d.kind) && d.result.func == id; };
+            const bool has_loops = func.has_updates() || pipeline_.is_output(id) ||
+                                   std::ranges::any_of(trial_.schedule.directives, places_it);
+            if (id == subject.func || !reached.contains(id) || !has_loops || func.path.find('#') != std::string::npos)
+                continue;
+            hosts.push_back({id});
+            for (size_t update = 0; update + 1 < func.definitions.size(); ++update) hosts.push_back({id, update});
+        }
+        return hosts;
+    }
+
+    /// A func's name stands for all its definitions.
+    std::vector<std::string> loops_of(FuncRef host) const {
+        std::vector<std::string> loops = loops_in(algorithm_, extended_.get(), host, SIZE_MAX);
+        for (size_t update = 0; !host.update && update + 1 < pipeline_.funcs[host.func].definitions.size(); ++update)
+            for (const std::string& loop : loops_in(algorithm_, extended_.get(), {host.func, update}, SIZE_MAX))
+                if (std::ranges::count(loops, loop) == 0) loops.push_back(loop);
+        return loops;
+    }
+
+    /// How many other directives must be left out, since the rest may be half-written too. Nothing if this is refused.
+    std::optional<size_t> try_place(FuncRef host, const std::string& loop) {
+        const std::vector<Directive>& written = algorithm_.program.schedule.directives;
+        std::vector<Directive>& directives = trial_.schedule.directives = written;
+        const Span own = written[stand_in_.instances[0].at].origin.span;
+        for (const auto& [at, subject, first] : stand_in_.instances) {
+            directives[at].kind = kind_;
+            directives[at].funcs = {first.value_or(host)};
+            directives[at].loops = {{loop, own}};
+        }
+        for (size_t before = SIZE_MAX; std::exchange(before, directives.size()) > directives.size();) {
+            Diagnostics refusals;
+            // What a stage copies for depends on where things are computed.
+            const auto extended = trial_.schedule.new_funcs.empty()
+                                      ? extended_
+                                      : add_new_funcs(trial_, algorithm_.bounds, stand_in_.target, refusals);
+            if (extended && apply_schedule(*extended, directives, stand_in_.target.device, refusals))
+                return written.size() - directives.size();
+            for (const Diagnostic& refusal : refusals.all()) {
+                if (refusal.severity == Severity::Warning) continue;
+                if (own.contains(refusal.origin.span)) return std::nullopt;
+                std::erase_if(directives, [&](const Directive& directive) {
+                    return directive.result == directive.subject && directive.origin.span.contains(refusal.origin.span);
+                });
+            }
+        }
+        return std::nullopt;
+    }
+
+    const StandIn& stand_in_;
+    const Algorithm& algorithm_;
+    DirectiveKind kind_;
+    Program trial_;
+    Diagnostics ignored_;
+    std::shared_ptr<const Extended> extended_;
+    const Pipeline& pipeline_;
+};
+
+} // namespace
+
+std::vector<std::string> loops_at(const Algorithm& algorithm, const Target& target, FuncRef subject, size_t at) {
+    Diagnostics ignored;
+    return loops_in(algorithm, add_new_funcs(algorithm.program, algorithm.bounds, target, ignored).get(), subject, at);
 }
 
 std::vector<std::string> dimensions_at(const Algorithm& algorithm, FuncId subject, size_t at) {
@@ -93,45 +168,16 @@ std::vector<std::string> dimensions_at(const Algorithm& algorithm, FuncId subjec
     return names;
 }
 
-std::vector<Place> legal_places(const Algorithm& algorithm, const Target& target, size_t at, DirectiveKind kind) {
-    Diagnostics ignored;
-    const auto extended = add_new_funcs(algorithm.program, algorithm.bounds, target, ignored);
-    std::vector<Directive> whole = algorithm.program.schedule.directives;
-    std::vector<Directive> reduced = whole;
-    const std::optional<Schedule> schedule =
-        extended ? apply_what_is_legal(*extended, reduced, at, target.device) : std::nullopt;
-    if (!schedule) return {};
-
-    const FuncId subject = whole[at].subject.func;
-    const std::vector<FuncId> hosts =
-        kind == DirectiveKind::ComputeWith ? schedule->order : consumers_of(*schedule, subject);
-    const auto deadline = std::chrono::steady_clock::now() + longest_search;
-    // What was left out may have been refused only for want of this directive.
-    for (std::vector<Directive> trial : {whole, reduced}) {
-        std::vector<Place> places;
-        const auto try_place = [&](FuncRef host, const std::string& spelling, const std::string& loop) {
-            const auto is_known = [&](const Place& place) { return place.func == host.func && place.loop == loop; };
-            if (std::ranges::any_of(places, is_known) || std::chrono::steady_clock::now() > deadline) return;
-            trial[at].kind = kind;
-            trial[at].funcs = {host};
-            trial[at].loops = {{loop, trial[at].origin.span}};
-            Diagnostics refusals;
-            if (apply_schedule(*extended, trial, target.device, refusals))
-                places.push_back({host.func, spelling, loop});
-        };
-        for (const FuncId host : hosts) {
-            const Func& func = schedule->funcs[host];
-            if (func.path.find('#') != std::string::npos) continue; // no schedule can spell it
-            for (const Nest& nest : schedule->of[host].nests)
-                for (const std::string& loop : nest.loop_names()) {
-                    try_place({host}, func.path, loop);
-                    if (nest.definition > 0)
-                        try_place({host, nest.definition - 1}, definition_name(func, nest.definition), loop);
-                }
-        }
-        if (!places.empty()) return places;
-    }
-    return {};
+std::vector<Place> legal_places(const StandIn& stand_in, DirectiveKind kind) {
+    std::vector<Place> places = PlaceFinder(stand_in, kind).run();
+    // An update is named only where the func's own name does not do.
+    const std::vector<Place> all = places;
+    std::erase_if(places, [&](const Place& place) {
+        return std::ranges::any_of(all, [&](const Place& other) {
+            return other.loop == place.loop && place.host.starts_with(other.host + ".update(");
+        });
+    });
+    return places;
 }
 
 } // namespace hlsc::lsp

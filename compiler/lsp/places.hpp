@@ -1,7 +1,7 @@
 // What a directive could name, found by trying it on the rest of the schedule.
 #pragma once
 
-#include "tools/compile.hpp"
+#include "lsp/stand_in.hpp"
 
 namespace hlsc::lsp {
 
@@ -13,11 +13,11 @@ std::vector<std::string> loops_at(const Algorithm& algorithm, const Target& targ
 std::vector<std::string> dimensions_at(const Algorithm& algorithm, FuncId subject, size_t at);
 
 struct Place {
-    FuncId func;
     std::string host, loop; ///< as a schedule spells them
 };
 
-/// The places that the compiler accepts if directive number `at` becomes a `kind(host, loop)`, innermost first.
-std::vector<Place> legal_places(const Algorithm& algorithm, const Target& target, size_t at, DirectiveKind kind);
+/// The places that the compiler accepts if every instance of the stand-in becomes a `kind(host, loop)`, the nearest
+/// first.
+std::vector<Place> legal_places(const StandIn& stand_in, DirectiveKind kind);
 
 } // namespace hlsc::lsp

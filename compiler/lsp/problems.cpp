@@ -1,5 +1,7 @@
 #include "lsp/problems.hpp"
 
+#include "ir/verify.hpp"
+
 #include <algorithm>
 #include <fmt/core.h>
 #include <ranges>
@@ -12,18 +14,16 @@ constexpr size_t most_calls = 8;
 
 bool reaches(const elaboration::Module& module, uint32_t file, std::set<uint32_t>& seen) {
     return seen.insert(module.file).second &&
-           (module.file == file ||
-            std::ranges::any_of(module.imports, [&](const auto* import) { return reaches(*import, file, seen); }));
+           (module.file == file || std::ranges::any_of(module.imports, [&](const auto& import) {
+                return reaches(*import.second, file, seen);
+            }));
 }
 
 /// The import of the main file that leads to `file`.
 Span import_of(const Analysis& analysis, uint32_t file) {
-    const std::vector<const elaboration::Module*>& imports = analysis.modules().main().imports;
-    size_t next = 0;
     std::set<uint32_t> seen;
-    for (const ast::Statement* item : analysis.tree().items)
-        if (const auto* import = std::get_if<ast::Import>(&item->node))
-            if (next < imports.size() && reaches(*imports[next++], file, seen)) return import->span;
+    for (const auto& [import, module] : analysis.modules().main().imports)
+        if (reaches(*module, file, seen)) return import;
     return {};
 }
 
@@ -33,6 +33,7 @@ Span removal_of(const Analysis& analysis, Span directive) {
     const auto call = std::ranges::find_if(analysis.tree().expressions, [&](const ast::Expr& e) {
         return e.span.end == directive.end && std::holds_alternative<ast::Call>(e.node);
     });
+    ensure(call != analysis.tree().expressions.end(), "only a directive is removed");
     const ast::Expr& subject = *std::get<ast::Member>(std::get<ast::Call>(call->node).callee->node).base;
     for (const ast::Statement& statement : analysis.tree().statements) {
         const auto* effect = std::get_if<ast::Effect>(&statement.node);

@@ -21,6 +21,23 @@ Json position_of(const Sources& sources, uint32_t file, uint32_t offset) {
     return {{"line", sources.position({file, offset, offset}).line - 1}, {"character", column}};
 }
 
+/// A CompletionItemKind.
+int item_kind(Completion::Kind kind) {
+    using enum Completion::Kind;
+    static const std::map<Completion::Kind, int> numbers{{Directive, 2}, {Fn, 3},       {Func, 5},   {Value, 6},
+                                                         {Module, 9},    {Keyword, 14}, {Place, 18}, {Loop, 20},
+                                                         {Constant, 21}, {Type, 22}};
+    return numbers.at(kind);
+}
+
+/// A SymbolKind. A schedule is shown as a namespace, and an algorithm as a class.
+int symbol_kind(std::optional<Declaration::Kind> kind) {
+    using enum Declaration::Kind;
+    static const std::map<std::optional<Declaration::Kind>, int> numbers{
+        {std::nullopt, 3}, {Algorithm, 5}, {Func, 6}, {Port, 8}, {Fn, 12}, {Extern, 12}, {Let, 13}, {Const, 14}};
+    return numbers.at(kind);
+}
+
 } // namespace
 
 std::string path_of(const std::string& uri) {
@@ -65,11 +82,8 @@ Json text_edit(const Sources& sources, const Edit& edit) {
 }
 
 Json completion_item(const Completion& completion, size_t rank, const Json& range) {
-    // CompletionItemKind, by Completion::Kind: keyword, struct, module, function, field, constant, variable, method,
-    // enum member and reference.
-    constexpr int kinds[] = {14, 22, 9, 3, 5, 21, 6, 2, 20, 18};
     Json item{{"label", completion.text},
-              {"kind", kinds[static_cast<int>(completion.kind)]},
+              {"kind", item_kind(completion.kind)},
               {"sortText", fmt::format("{:05}", rank)},
               {"textEdit", {{"range", range}, {"newText", completion.text}}}};
     if (!completion.detail.empty()) item["detail"] = completion.detail;
@@ -78,15 +92,11 @@ Json completion_item(const Completion& completion, size_t rank, const Json& rang
 }
 
 Json document_symbol(const Sources& sources, const Heading& heading) {
-    // SymbolKind, by Declaration::Kind: class, function, method, constant, variable and field. A schedule is a
-    // namespace.
-    constexpr int kinds[] = {5, 12, 6, 14, 13, 8};
-    constexpr int schedule = 3;
     Json children = Json::array();
     for (const Heading& inner : heading.inside) children.push_back(document_symbol(sources, inner));
     return {{"name", heading.name},
             {"detail", heading.detail},
-            {"kind", heading.kind ? kinds[static_cast<int>(*heading.kind)] : schedule},
+            {"kind", symbol_kind(heading.kind)},
             {"range", range_of(sources, heading.whole)},
             {"selectionRange", range_of(sources, heading.name_span)},
             {"children", children}};

@@ -27,12 +27,10 @@ Json Session::hover(const Json& parameters) {
 Json Session::completion(const Json& parameters) {
     const Analysis& analysis = analysis_of(path_in(parameters));
     const Span word = word_in(analysis, parameters);
-    std::vector<Completion> offers = complete(workspace_, path_in(parameters), word.begin);
-    // After every `(` and `,`, a list of all names would be in the way.
-    const std::string trigger = parameters.value(Json::json_pointer("/context/triggerCharacter"), Json()).dump();
-    if ((trigger == R"("(")" || trigger == R"(",")") &&
-        std::ranges::count(offers, Completion::Kind::Type, &Completion::kind) > 0)
-        offers.clear();
+    constexpr int by_trigger_character = 2;
+    const bool is_by_punctuation =
+        parameters.value(Json::json_pointer("/context/triggerKind"), 0) == by_trigger_character;
+    const std::vector<Completion> offers = complete(workspace_, path_in(parameters), word.begin, is_by_punctuation);
     const Json range = range_of(analysis.sources(), word);
     Json items = Json::array();
     for (const Completion& offer : offers) items.push_back(completion_item(offer, items.size(), range));
@@ -45,12 +43,8 @@ Json Session::definition(const Json& parameters) {
     Json locations = Json::array();
     for (const Span declaration : declarations_of(word, find_links(analysis), analysis.names()))
         locations.push_back(location(analysis.sources(), declaration));
-    const std::vector<const elaboration::Module*>& imports = analysis.modules().main().imports;
-    std::vector<Span> written;
-    for (const ast::Statement* item : analysis.tree().items)
-        if (std::holds_alternative<ast::Import>(item->node)) written.push_back(item->span);
-    for (size_t i = 0; i < written.size() && written.size() == imports.size(); ++i)
-        if (written[i].contains(word)) locations.push_back(location(analysis.sources(), {imports[i]->file, 0, 0}));
+    for (const auto& [import, module] : analysis.modules().main().imports)
+        if (import.contains(word)) locations.push_back(location(analysis.sources(), {module->file, 0, 0}));
     return locations;
 }
 
@@ -127,7 +121,6 @@ Json Session::code_actions(const Json& parameters) {
             actions.push_back(
                 {{"title", fix.title},
                  {"kind", "quickfix"},
-                 {"isPreferred", problem.fixes.size() == 1},
                  {"diagnostics", Json::array({diagnostic(sources, problem)})},
                  {"edit", {{"changes", {{uri_for(sources[0].path), Json::array({text_edit(sources, fix.edit)})}}}}}});
     }

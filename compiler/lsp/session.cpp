@@ -135,7 +135,8 @@ void Session::publish(const std::function<bool()>& is_interrupted) {
     for (const std::string& path : due) {
         if (is_interrupted()) return;
         Analysis& analysis = analysis_of(path);
-        const std::optional<std::vector<Problem>> problems = find_problems(analysis, is_interrupted);
+        const std::optional<std::vector<Problem>> problems =
+            is_library_copy(path) ? std::vector<Problem>() : find_problems(analysis, is_interrupted);
         if (!problems) return;
         Document& document = documents_[path];
         document.is_published = true;

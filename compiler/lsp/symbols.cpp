@@ -32,6 +32,7 @@ public:
             });
         std::ranges::set_intersection(symbol_.occurrences, declarations_,
                                       std::inserter(symbol_.declarations, symbol_.declarations.end()));
+        for (const Span declaration : symbol_.declarations) find_doubts(declaration);
         return std::move(symbol_);
     }
 
@@ -63,11 +64,22 @@ private:
                 neighbours_[shared(analysis, declaration)].insert(shared(analysis, use));
                 declarations_.insert(shared(analysis, declaration));
             }
-        for (const auto& [name, declaration] : analysis.names().declarations)
-            if (declaration.name.text == word_) declarations_.insert(shared(analysis, name));
+        const Names& names = analysis.names();
+        for (const auto& [name, declaration] : names.declarations) {
+            if (declaration.name.text != word_) continue;
+            declarations_.insert(shared(analysis, name));
+            kinds_[shared(analysis, name)] = declaration.kind;
+        }
+        for (const std::set<Span>* spans : {&names.loops, &names.undeclared, &names.members})
+            for (const Span span : *spans)
+                if (sources.text(span) == word_)
+                    (spans == &names.members ? members_ : loops_).insert(shared(analysis, span));
 
         for (size_t variant = 0; variant < analysis.variants().size(); ++variant) {
-            const Build& build = analysis.build(variant, LastStage::Bounds);
+            const Build& build = analysis.build(
+                variant, analysis.variants()[variant].blocks.empty() ? LastStage::Bounds : LastStage::Lowering);
+            for (const auto& [member, offered] : build.observations.members)
+                if (sources.text(member) == word_) evaluated_.insert(shared(analysis, member));
             symbol_.errors += build.compilation ? build.compilation->diagnostics.error_count() : 1;
         }
         if (analysis.syntax_errors().error_count() == 0) return;
@@ -77,6 +89,17 @@ private:
                 analysis.mended_text(0).substr(std::min<size_t>(token.begin, analysis.mended_text(0).size()),
                                                word_.size()) != word_)
                 symbol_.out_of_view = shared(analysis, token);
+    }
+
+    void find_doubts(Span declaration) {
+        using enum Declaration::Kind;
+        const Declaration::Kind kind =
+            kinds_.contains(declaration) ? kinds_[declaration] : Variable; // a directive's loop
+        symbol_.is_extern = symbol_.is_extern || kind == Extern;
+        std::set<Span> doubts = kind == Variable || kind == Dimension ? loops_ : std::set<Span>();
+        if (kind == Func || kind == Let || kind == Dimension) doubts.insert(members_.begin(), members_.end());
+        for (const Span doubt : doubts)
+            if (!neighbours_.contains(doubt) && !evaluated_.contains(doubt)) symbol_.unevaluated = doubt;
     }
 
     void grow_from(Span name) {
@@ -97,7 +120,8 @@ private:
     Symbol symbol_;
     std::map<std::string, uint32_t> numbers_;
     std::map<Span, std::set<Span>> neighbours_;
-    std::set<Span> declarations_;
+    std::set<Span> declarations_, loops_, members_, evaluated_;
+    std::map<Span, Declaration::Kind> kinds_;
     std::set<uint32_t> files_found_;
 };
 
@@ -123,6 +147,11 @@ void check_rename(const Workspace& workspace, const Symbol& symbol, const std::s
     if (const std::optional<Span> unread = symbol.out_of_view)
         fail("{}:{} has `{}` in a statement with a syntax error; correct that first", sources[unread->file].path,
              sources.position(*unread).line, old_name);
+    if (const std::optional<Span> doubt = symbol.unevaluated)
+        fail("`{}` at {}:{} may be this one too, but that cannot be told, since it has an error before it or is never "
+             "evaluated",
+             old_name, sources[doubt->file].path, sources.position(*doubt).line);
+    if (symbol.is_extern) fail("`{}` is the name of a C function", old_name);
 
     // The proof is to do it, and to find the same again.
     Workspace after = workspace;
@@ -130,8 +159,10 @@ void check_rename(const Workspace& workspace, const Symbol& symbol, const std::s
     for (const Span span : std::views::reverse(symbol.occurrences))
         after.open[sources[span.file].path].replace(span.begin, old_name.size(), name);
     const Symbol renamed = find_symbol(after, sources[first.file].path, first.begin);
-    if (renamed.occurrences.size() != symbol.occurrences.size() || renamed.errors > symbol.errors)
+    if (renamed.occurrences.size() != symbol.occurrences.size())
         fail("`{}` cannot become `{}`, which means something else where `{}` is in scope", old_name, name, old_name);
+    if (renamed.errors > symbol.errors)
+        fail("`{}` cannot become `{}`: the program would then have an error", old_name, name);
 }
 
 } // namespace hlsc::lsp

@@ -9,9 +9,11 @@ namespace hlsc::lsp {
 struct Symbol {
     Sources sources;
     std::set<Span> occurrences;
-    std::set<Span> declarations;     ///< those of the occurrences that are
-    size_t errors = 0;               ///< in the files that were compiled to find them
+    std::set<Span> declarations; ///< those of the occurrences that are
+    size_t errors = 0;           ///< in the files that were compiled to find them
+    bool is_extern = false;
     std::optional<Span> out_of_view; ///< the same word, in a statement of theirs that could not be read
+    std::optional<Span> unevaluated; ///< the same word, where only evaluation could tell whether it is this symbol
 };
 
 /// What the word at `offset` names. It has no occurrences if that is nothing.

@@ -32,6 +32,15 @@ size_t Tokens::statement_start(size_t token) const {
     return token;
 }
 
+size_t Tokens::start_by_indentation(size_t token) const {
+    const size_t first = statement_start(token);
+    const auto column = [&](size_t at) { return span(at).begin - sources_.line_of(span(at)).begin; };
+    while (token > first && !(starts_line(token) && !(*this)[token].empty() && is_word_character((*this)[token][0]) &&
+                              column(token) <= column(first)))
+        --token;
+    return token;
+}
+
 bool is_word_character(char c) { return std::isalnum(static_cast<unsigned char>(c)) != 0 || c == '_'; }
 
 Span word_around(std::string_view text, uint32_t offset) {

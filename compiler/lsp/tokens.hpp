@@ -27,6 +27,8 @@ public:
     bool ends_statement(size_t token) const;
     /// The first token after the last of those before `token`.
     size_t statement_start(size_t token) const;
+    /// The same, unless a line since then starts with a word that is not indented further: the last such word.
+    size_t start_by_indentation(size_t token) const;
 
 private:
     Sources sources_;

@@ -68,4 +68,8 @@ std::string path_to_open(const SourceFile& file) {
     return path;
 }
 
+bool is_library_copy(const std::string& path) {
+    return path.find("/hlsc/stdlib/") != std::string::npos && path.starts_with(real_path(cache_folder()));
+}
+
 } // namespace hlsc::lsp

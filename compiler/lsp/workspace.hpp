@@ -22,5 +22,7 @@ std::string real_path(const std::string& path);
 
 /// Where an editor can open the file. One of the standard library is written to the user's cache for that.
 std::string path_to_open(const SourceFile& file);
+/// Such a file follows the library's own rules, and would seem to have errors.
+bool is_library_copy(const std::string& path);
 
 } // namespace hlsc::lsp

@@ -341,7 +341,8 @@ std::optional<size_t> find_loop(const Func& func, const Nest& nest, const Direct
                                was_replaced ? ": an earlier split or fuse replaced it" : ""))
             .fix(names.empty() ? "it has no loops at all; an update's are reached with .update(i)"
                                : fmt::format("its loops are, innermost first: {}", fmt::join(names, ", ")));
-    for (const std::string& other : names) error.edit(name.span, other);
+    for (const std::string& other : names)
+        if (std::ranges::count(directive.loops, other, &LoopName::name) == 0) error.edit(name.span, other);
     if (!was_replaced) error.fix(respelling(name.name, name.span, names));
     return std::nullopt;
 }

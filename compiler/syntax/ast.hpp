@@ -53,6 +53,7 @@ struct Parameter {
     std::optional<std::vector<Dimension>> dimensions;
     bool gathers = false; ///< `...name`
     const Expr* like = nullptr;
+    Span span; ///< of an algorithm's
 };
 using Parameters = std::vector<const Parameter*>;
 

@@ -70,22 +70,24 @@ class Plan:
     def __init__(self, pipeline: Pipeline, arguments: tuple[Any, ...], named: dict[str, Any]) -> None:
         self.pipeline = pipeline
         self.parameters = {parameter["name"]: parameter for parameter in pipeline._algorithm["parameters"]}
-        stand_ins = tuple(map(self._stand_in, arguments)), {name: self._stand_in(v) for name, v in named.items()}
-        self.axes = _as_axes(pipeline._function.measure(*stand_ins))
-        given = dict(zip(self.parameters, arguments, strict=False)) | named
-        self.values = dict(zip(self.parameters, stand_ins[0], strict=False)) | stand_ins[1]
-
-        self.inputs: dict[str, Input] = {}
         self.outputs = [name for name, parameter in self.parameters.items() if parameter["kind"] == "output"]
+        names = dict(zip(pipeline.__signature__.parameters, self.parameters, strict=False))  # `lambda_` is `lambda`
+        given = dict(zip(self.parameters, arguments, strict=False)) | {names.get(k, k): v for k, v in named.items()}
         for name, value in given.items():
-            array = _unwrapped(value).array
-            if name in self.outputs and not isinstance(array, tuple | None):
+            array, kind = _unwrapped(value).array, self.parameters[name]["kind"] if name in self.parameters else None
+            if kind == "output" and not isinstance(array, tuple | None):
                 self._refuse(f"{name} is an output, so it can be given only as a shape; to write it, use its .store")
-            if name not in self.axes and isinstance(array, da.Array):
+            if kind == "scalar" and isinstance(array, da.Array):
                 self._refuse(f"{name} is a scalar, so it must be computed first")
-            if name in self.axes and name not in self.outputs:
-                array = array if isinstance(array, da.Array) else da.from_array(np.asarray(array), chunks=-1)
-                self.inputs[name] = Input(array, self.axes[name], edges_of(array.chunks, self.axes[name]))
+
+        stand_ins = {name: self._stand_in(value) for name, value in named.items()}
+        self.axes = _as_axes(pipeline._function.measure(tuple(map(self._stand_in, arguments)), stand_ins))
+        self.values = {name: self._stand_in(value) for name, value in given.items()}
+        self.inputs: dict[str, Input] = {}
+        for name in (name for name in self.axes if name not in self.outputs):
+            array = _unwrapped(given[name]).array
+            array = array if isinstance(array, da.Array) else da.from_array(np.asarray(array), chunks=-1)
+            self.inputs[name] = Input(array, self.axes[name], edges_of(array.chunks, self.axes[name]))
 
     def _refuse(self, reason: str) -> None:
         raise ArgumentError(f"{self.pipeline.__name__}: {reason}")

@@ -67,7 +67,11 @@ void Call::assign(const nb::tuple& positional, const nb::dict& named) {
     for (size_t i = 0; i < positional.size(); ++i) slots_[i].value = positional[i];
     for (const auto [key, value] : named) {
         const std::string_view name = nb::borrow<nb::str>(key).c_str();
-        const size_t i = std::ranges::find(arguments_, name, &hls_argument_t::name) - arguments_.begin();
+        const auto position = [&](std::string_view wanted) -> size_t {
+            return std::ranges::find(arguments_, wanted, &hls_argument_t::name) - arguments_.begin();
+        };
+        size_t i = position(name);
+        if (i == slots_.size() && name.ends_with('_')) i = position(name.substr(0, name.size() - 1)); // as in `lambda_`
         if (i == slots_.size() && name == "stream") {
             if (!value.is_none()) stream_ = nb::borrow(value);
         } else if (i == slots_.size()) {

@@ -1,4 +1,6 @@
-from editor import BLUR, EditorTest, edited, scheduled
+import re
+
+from editor import BLUR, ROOT, EditorTest, edited, scheduled
 
 CHAIN = """\
 algorithm chain(src: i32[x, y]) -> (dst: i32[x, y]) {
@@ -30,6 +32,8 @@ class Completion(EditorTest):
             ("rows.in().split(x, xo, xi, 2).unroll(|>", "xi xo y"),
             ("dst.specialize(src.x.extent > 8).fuse(x, y, t).parallel(|>", "t"),
             ("dst.specialize(src.x.extent > 8).fuse(x, y, t); dst.parallel(|>", "x y"),
+            ("dst.parallel(choose(y, |>", "x y"),
+            ("dst.fuse(x, y, t).parallel(\n    rows.compute_root().unroll(|>", "x y"),
             ("dst.prefetch(src, |>", "x y"),
             ("src.stage(dst, |>, stack);\n    dst.fuse(x, y, t);", "t"),
             ("rows.split_storage(x, xo, xi, 4).reorder_storage(|>", "xi xo y"),
@@ -59,10 +63,26 @@ class Completion(EditorTest):
             ("a.compute_at(|>, yo);", ["dst"]),
             ("a.compute_at(dst, yi).store_at(|>", [*in_dst[1:], "dst"]),
             ("a.store_at(dst, yi).compute_at(dst, |>).vectorize(x);", ["yi"]),
+            ("a.store_at(dst, |>", ["yi", "yo"]),
+            ("a.store_at(dst, |>).compute_at(dst, yo);", ["yo"]),
+            ("a.compute_at(dst, |>); src.stage(dst, yo, heap);", ["yi", "yo"]),
+            ("for f in [a, b] { f.compute_at(dst, |>); }", ["yi", "yo"]),
             ("b.vectorize(nope); a.compute_at(dst, |>", ["yi", "yo"]),
         ]:
             with self.subTest(body):
                 self.assertCountEqual(self.offers(CHAIN % (placed + body)), places)
+
+    def test_the_loops_that_the_examples_name_are_offered(self):
+        written = re.compile(r"\.(?:(?:compute_at|store_at|stage)\([\w.\[\]]+, |(?:vectorize|parallel|unroll|split)\()(\w+)")
+        count = 0
+        for path in sorted(ROOT.glob("examples/*.hls")):
+            text = path.read_text()
+            for match in written.finditer(text):
+                count += 1
+                marked = text[: match.start(1)] + "|>" + text[match.start(1) :]
+                with self.subTest(f"{path.name}: {match[0]}"):
+                    self.assertIn(match[1], self.offers(marked))
+        self.assertGreater(count, 300)
 
     def test_each_place_compiles_as_it_is_inserted(self):
         text = CHAIN % "dst.tile(x, y, xi, yi, 8, 8); b.compute_at(|>);"
@@ -76,6 +96,8 @@ class Completion(EditorTest):
         self.assertLess({"vectorize", "update", "in"}, set(directives))
         self.assertEqual(self.offers(BLUR.replace("let edge", "let n = src.|>\n    let edge")), ["x", "y", "dim"])
         self.assertEqual(self.offers(BLUR.replace("x - 1", "x - src.x.|>")), ["min", "max", "extent"])
+        self.assertEqual(self.offers(BLUR.replace("let edge", "require src.|>\n    let edge")), ["x", "y", "dim"])
+        self.assertEqual(self.offers("algorithm a(src: u8[c: 3, x]) -> (dst: u8[x = 0..src.|>"), ["c", "x", "dim"])
         text = "import image;\n" + scheduled("small.|>").replace("    let", "    let small = downsample(src);\n    let")
         self.assertIn("along_y", self.offers(text))
 
@@ -97,5 +119,6 @@ class Completion(EditorTest):
         for text in ["// dst.|>", "/* a|> */", 'import "a.|>";', "fn |>", scheduled("let |>")]:
             self.assertEqual(self.offers(text), [], text)
         typed = {"triggerKind": 2, "triggerCharacter": "("}
+        self.assertEqual(self.offers("const a = 0..|>", context=typed | {"triggerCharacter": "."}), [])
         self.assertEqual(self.offers("const a = min(|>", context=typed), [])
         self.assertEqual(self.offers(scheduled("dst.unroll(|>"), context=typed), ["x", "y"])

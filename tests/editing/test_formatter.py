@@ -80,6 +80,9 @@ class Style(unittest.TestCase):
             "return b;/* one */// two\n// last\n\n}\n\n\n// End.",
         )
 
+    def test_a_comment_before_punctuation_stays_with_what_it_follows(self):
+        self.check("fn f() { /* none */ }\n\nconst v = g(a /* first */, b /* second */) /* all */;\n")
+
     def test_line_endings_stay(self):
         self.check("// é\r\nconst a = 1;\r\n", "\ufeff// é\r\nconst a=1;")
         self.assertEqual(formatted(" \n"), "")

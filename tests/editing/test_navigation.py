@@ -44,6 +44,18 @@ class Hover(EditorTest):
     def test_the_automatic_schedule(self):
         self.assertIn("Scheduled automatically for cpu", self.hover(marked(BLUR, "dst")))
 
+    def test_members_of_families_and_of_the_library(self):
+        text = """import image;
+            algorithm a(src: f32[x, y], gain: f32 in 0..=2 = 1.5) -> (dst: f32[x, y]) {
+                for j in 0..6 { func f[j](x, y) = src(x, y) * gain; }
+                let dst = downsample(f[5]);
+            }
+            schedule a for cpu { f[5].compute_root(); dst.split(y, yo, yi, 4).along_y.compute_at(dst, yo); }"""
+        self.assertRegex(self.hover(marked(text, "f", -1)), r"text\nf\[5\]: .*\n  computed at +the root")
+        self.assertIn("(dst, yo)", self.hover(marked(text, "along_y")))
+        self.assertIn("dst.split(y, yo, yi, 4)", self.hover(marked(text, "yo", -1)))
+        self.assertIn("gain: f32 in 0..=2 = 1.5", self.hover(marked(text, "gain", -1)))
+
     def test_values(self):
         text = "const n = 2 + 1;\nfn f(v) { let w = v * n; return w; }\nconst a = (f(u8(2)), f(0.5));"
         self.assertIn("an untyped integer = 3", self.hover(marked(text, "n", 1)))
@@ -97,6 +109,15 @@ class Definitions(EditorTest):
         self.assertEqual(self.found("definition", marked(USER, "pairs")), ["lib.hls:3:10"])
         self.assertEqual(self.found("definition", marked(USER, "lib")), ["lib.hls:1:1"])
 
+    def test_a_declaration_with_an_unfinished_value(self):
+        text = marked(BLUR.replace("/ 3;", "/ ;"), "rows", -1)
+        self.assertEqual(self.found("definition", text), ["main.hls:5:10"])
+
+    def test_a_module_opens_without_errors(self):
+        (place,) = self.ask("definition", 'import "missing.hls";\nimport |>image;')
+        name = self.editor.name_of(place["uri"])
+        self.assertEqual(self.problems(self.editor.read(name), name), [])
+
     def test_the_standard_library_can_be_opened(self):
         (place,) = self.ask("definition", marked(BLUR, "repeat_edge"))
         self.assertEqual(text_at(self.editor.read(self.editor.name_of(place["uri"])), place["range"]), "repeat_edge")
@@ -118,7 +139,7 @@ class Definitions(EditorTest):
 
         self.assertEqual(
             tree(self.ask("documentSymbol", LIBRARY + scheduled("dst.", "for cpu as fast"))),
-            [("shrink", ["pairs", "half"]), ("blur", ["src", "dst", "edge", "rows", "dst"]), "blur for cpu as fast"],
+            [("shrink", ["pairs", "half"]), ("blur", ["src", "edge", "rows", "dst"]), "blur for cpu as fast"],
         )
 
 
@@ -177,6 +198,7 @@ class Rename(EditorTest):
             ("rows", "edge", "means something else"),
             ("rows", "x", "means something else"),
             ("src", "repeat_edge", "means something else"),
+            ("blur", "main", "would then have an error"),
             ("yi", "x", "means something else"),
             ("rows", "func", "cannot be a name"),
             ("rows", "a = 0; const b", "cannot be a name"),
@@ -186,6 +208,20 @@ class Rename(EditorTest):
         ]:
             with self.subTest((old, new)), self.assertRaisesRegex(Refused, why):
                 self.renamed(marked(text, old), new)
+
+    def test_the_alternatives_of_choose(self):
+        self.check(scheduled("dst.split(y, yo, NEW, 8).parallel(choose(yo, NEW));"), "yi")
+
+    def test_what_cannot_be_followed_is_refused(self):
+        copy = "algorithm a(src: u8[x]) -> (dst: u8[x]) { %s } schedule a for cpu { %s }"
+        for text, why in [
+            (copy % ("func dst(|>x) = nope;", "dst.vectorize(x);"), "may be this one too"),
+            (copy % ("func dst(|>x) = src(x);", "if false { dst.vectorize(x); }"), "may be this one too"),
+            (copy % ("func dst(x) = sum(src(x) over |>x in 0..4);", "dst.update().unroll(x_over);"), "have an error"),
+            ("extern fn |>cbrtf(v: f32) -> f32;", "a C function"),
+        ]:
+            with self.subTest(text), self.assertRaisesRegex(Refused, why):
+                self.renamed(text)
 
     def test_a_capture_that_still_compiles_is_refused(self):
         with self.assertRaisesRegex(Refused, "means something else"):
