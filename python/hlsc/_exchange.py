@@ -25,6 +25,17 @@ def _is_tensor(array: Any) -> bool:
     return isinstance(array, getattr(sys.modules.get("torch"), "Tensor", ()))
 
 
+def _check_tensor(tensor: Any, is_output: bool) -> None:
+    """Autograd must not go wrong unnoticed."""
+    torch = sys.modules["torch"]
+    if tensor.requires_grad and torch.is_grad_enabled():
+        raise BufferError("it requires a gradient, which a pipeline does not have; pass its .detach()")
+    if tensor.is_neg():
+        raise BufferError("it is a negated view; pass its .resolve_neg()")
+    if is_output and not tensor.is_inference():
+        torch.autograd.graph.increment_version(tensor)
+
+
 def _is_on_gpu(array: Any) -> bool:
     return hasattr(array, "__dlpack_device__") and array.__dlpack_device__()[0] in _ON_GPU
 
@@ -32,13 +43,14 @@ def _is_on_gpu(array: Any) -> bool:
 class Exchange:
     """What one call has learned of its arrays."""
 
-    __slots__ = ("_algorithm", "_convert", "_is_chosen", "_stream", "must_wait")
+    __slots__ = ("_algorithm", "_convert", "_is_chosen", "_new_tensor", "_stream", "must_wait")
 
     def __init__(self, algorithm: str, stream: Any) -> None:
         self._algorithm = algorithm
         self._is_chosen = stream is not None
         self._stream = None if stream is None else self._handle_of(stream)
         self._convert: Any = None
+        self._new_tensor: Any = None
         self.must_wait = False
         """Whether an array's owner would not know to wait for the call's stream."""
 
@@ -56,8 +68,11 @@ class Exchange:
     def lend(self, array: Any, name: str, is_output: bool) -> Any:
         """A DLPack capsule, or the bits of NumPy's bfloat16."""
         try:
+            if array is not None and array is self._new_tensor:
+                return self._lend_tensor(array)
             if _is_tensor(array):
-                return self._lend_tensor(array, is_output)
+                _check_tensor(array, is_output)
+                return self._lend_tensor(array)
             if isinstance(array, np.ndarray) and array.dtype.name == "bfloat16":
                 return array.view(np.uint16)
             if hasattr(array, "__dlpack__"):
@@ -70,14 +85,8 @@ class Exchange:
             f"but is of type {type(array).__name__}{advice}"
         )
 
-    def _lend_tensor(self, tensor: Any, is_output: bool) -> Any:
+    def _lend_tensor(self, tensor: Any) -> Any:
         torch = sys.modules["torch"]
-        if tensor.requires_grad and torch.is_grad_enabled():
-            raise BufferError("it requires a gradient, which a pipeline does not have; pass its .detach()")
-        if tensor.is_neg():
-            raise BufferError("it is a negated view; pass its .resolve_neg()")
-        if is_output and not tensor.is_inference():
-            torch.autograd.graph.increment_version(tensor)
         if tensor.is_cuda:
             current = torch.cuda.current_stream(tensor.device)
             if self._stream is None:
@@ -107,8 +116,8 @@ class Exchange:
     def empty(self, like: Any, shape: list[int], dtype: str) -> Any:
         """A result that `finish` can make an array of that kind. None asks for memory on the GPU."""
         if _is_tensor(like):
-            torch = sys.modules["torch"]
-            return torch.empty(shape, dtype=getattr(torch, dtype), device=like.device)
+            self._new_tensor = like.new_empty(shape, dtype=getattr(sys.modules["torch"], dtype))
+            return self._new_tensor
         if hasattr(like, "__dlpack__") and not isinstance(like, np.ndarray):
             package = sys.modules.get(type(like).__module__.partition(".")[0])
             namespace = like.__array_namespace__() if hasattr(like, "__array_namespace__") else package

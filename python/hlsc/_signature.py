@@ -64,7 +64,9 @@ def docstring_of(algorithm: Algorithm) -> str:
         lines += [heading, "-" * len(heading)]
         for parameter in (p for p in algorithm["parameters"] if p["kind"] in kinds):
             order = " ".join(dimension["name"] for dimension in reversed(parameter["dimensions"]))
-            lines.append(f"{parameter['name']} : {_declared(parameter)}" + (f', with the axes "{order}"' if order else ""))
+            lines.append(
+                f"{parameter['name']} : {_declared(parameter)}" + (f', with the axes "{order}"' if order else "")
+            )
             lines += textwrap.indent(parameter["documentation"], "    ").splitlines()
         lines.append("")
     return "\n".join(lines)

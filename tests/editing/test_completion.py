@@ -73,7 +73,9 @@ class Completion(EditorTest):
                 self.assertCountEqual(self.offers(CHAIN % (placed + body)), places)
 
     def test_the_loops_that_the_examples_name_are_offered(self):
-        written = re.compile(r"\.(?:(?:compute_at|store_at|stage)\([\w.\[\]]+, |(?:vectorize|parallel|unroll|split)\()(\w+)")
+        written = re.compile(
+            r"\.(?:(?:compute_at|store_at|stage)\([\w.\[\]]+, |(?:vectorize|parallel|unroll|split)\()(\w+)"
+        )
         count = 0
         for path in sorted(ROOT.glob("examples/*.hls")):
             text = path.read_text()

@@ -44,10 +44,20 @@ foreach(program ${programs})
     list(APPEND compiled ${folder}.done)
 endforeach()
 
+if(TARGET python_package)
+    set(python ${PROJECT_SOURCE_DIR}/build/venv/bin/python)
+endif()
 add_custom_target(gpu_bundle
-    COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/assemble.sh ${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR} ${compiled}
+    COMMAND ${CMAKE_COMMAND} -E env HLSC_PYTHON=${python}
+            ${CMAKE_CURRENT_SOURCE_DIR}/assemble.sh ${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR} ${compiled}
     DEPENDS ${compiled} compare_targets resident_tests texture_tests hlsrt hlsrt_static
     VERBATIM)
+if(python)
+    add_dependencies(gpu_bundle python_package)
+    add_test(NAME gpu_bundle_python COMMAND ${PROJECT_BINARY_DIR}/gpu-bundle/run.sh python)
+    set_tests_properties(gpu_bundle_python PROPERTIES
+        FIXTURES_REQUIRED gpu_bundle ENVIRONMENT "HLS_CUDA_DRIVER=${PROJECT_BINARY_DIR}/lib/libhlssim.so;PYTHON=${python}")
+endif()
 
 add_test(NAME gpu_bundle_builds COMMAND ${CMAKE_COMMAND} --build ${PROJECT_BINARY_DIR} --target gpu_bundle)
 add_test(NAME gpu_bundle_on_simulator COMMAND ${PROJECT_BINARY_DIR}/gpu-bundle/run.sh small)

@@ -27,6 +27,16 @@ cp "$source_dir"/benchmarks/jobs/*.py benchmarks/jobs
 cp "$source_dir"/benchmarks/unseen/__init__.py benchmarks/unseen
 cp "$source_dir/examples/images/coffee.png" examples/images
 
+# The Python bindings, and pipelines that were compiled here. The compiler stays behind.
+if [ -n "${HLSC_PYTHON-}" ]; then
+    mkdir -p python/hlsc
+    cp -L "$build_dir"/python/hlsc/*.{py,so,sha256} python/hlsc
+    cp "$source_dir/tests/python/test_cuda.py" python
+    HLSC_CACHE_DIR=$build_dir/python/cache PYTHONPATH=$build_dir/python "$HLSC_PYTHON" -B -P python/test_cuda.py save
+else
+    echo "The bundle has no Python bindings. To add them, first run: build/venv/bin/pip install nanobind numpy"
+fi
+
 # contestant JOB ALGORITHM [LABEL]. Compiled again, because the tests' objects are for sm_75, which has no cp.async.
 contestant() {
     local library=contestants/cuda/$2.hlsc${3:+-$3}

@@ -1,15 +1,16 @@
 #!/usr/bin/env bash
 # Runs hlsc's CUDA tests and benchmarks on this machine's GPU, within eight minutes.
 #
-#   ./run.sh [STAGE...]    by default: tests benchmarks memcheck racecheck synccheck initcheck
+#   ./run.sh [STAGE...]    by default: tests python benchmarks memcheck racecheck synccheck initcheck
 #
 #   tests          resident buffers, streams and textures, then each program's cuda code against its cpu code
 #   small          the same at small sizes only, which suits the simulator (HLS_CUDA_DRIVER)
+#   python         CUDA arrays and streams through the Python bindings, with PyTorch if the machine has it
 #   benchmarks     the examples on resident buffers, against Halide if the bundle holds it, cuBLAS if the machine has it,
 #                  and a plain copy; needs Python and NumPy
 #   *check         `small` under that tool of compute-sanitizer
 #
-# If OUT names a folder, the log is also written to gpu-bundle.log in it.
+# PYTHON names the interpreter for that stage. If OUT names a folder, the log is also written to gpu-bundle.log in it.
 set -uo pipefail
 log=/dev/null
 if [ -n "${OUT-}" ]; then log=$(realpath -m "$OUT/gpu-bundle.log"); fi
@@ -30,6 +31,7 @@ run_stage() {
     case $1 in
     tests) run_tests all ;;
     small) run_tests small ;;
+    python) "${PYTHON:-python3}" python/test_cuda.py -v ;;
     benchmarks) python3 -m benchmarks --target cuda --prebuilt --rounds 11 --work contestants ;;
     *) run_tests small compute-sanitizer --tool "$1" --error-exitcode 1 --require-cuda-init no --print-limit 5 --quiet ;;
     esac
@@ -55,8 +57,8 @@ run_stages() {
     [ $failed = 0 ]
 }
 
-[ $# -gt 0 ] || set -- tests benchmarks memcheck racecheck synccheck initcheck
+[ $# -gt 0 ] || set -- tests $([ ! -d python ] || echo python) benchmarks memcheck racecheck synccheck initcheck
 for stage; do
-    [[ $stage =~ ^(tests|small|benchmarks|(mem|race|sync|init)check)$ ]] || { echo "unknown stage: $stage" >&2; exit 2; }
+    [[ $stage =~ ^(tests|small|python|benchmarks|(mem|race|sync|init)check)$ ]] || { echo "unknown stage: $stage" >&2; exit 2; }
 done
 run_stages "$@" 2>&1 | tee "$log"

@@ -109,7 +109,9 @@ def test_broadcast_empty_and_in_place():
 def test_every_type(name):
     source = f"algorithm a(s: {name}[x], v: {name}) -> (d: {name}[x]) {{ func d(x) = x == 0 ? v : s(x); }}"
     scalar = True if name == "bool" else 0.3 if "f" in name else int(np.iinfo(TYPES[name]).max)
-    assert same(hlsc.compile(source=source).a(np.array([0, 0, 1], TYPES[name]), scalar), np.array([scalar, 0, 1], TYPES[name]))
+    assert same(
+        hlsc.compile(source=source).a(np.array([0, 0, 1], TYPES[name]), scalar), np.array([scalar, 0, 1], TYPES[name])
+    )
 
 
 def test_other_buffers():

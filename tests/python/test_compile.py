@@ -26,7 +26,9 @@ def runs(tmp_path, monkeypatch):
     (tmp_path / "main.hls").write_text(MAIN)
     (tmp_path / "step.hls").write_text("const step = 1;")
     listed = []
-    monkeypatch.setattr(_cache, "run_compiler", lambda *request: listed.append(request) or _compiler.run_compiler(*request))
+    monkeypatch.setattr(
+        _cache, "run_compiler", lambda *request: listed.append(request) or _compiler.run_compiler(*request)
+    )
     return listed
 
 
@@ -65,7 +67,10 @@ def test_errors(runs, options, message):
 def test_warnings_come_from_the_cache_too(runs):
     for _ in range(2):
         with pytest.warns(hlsc.CompileWarning, match="no output uses `spare`"):
-            counted(None, source=MAIN.replace("{ func", "{ func spare() = 0; func") + "schedule count { spare.compute_root(); }")
+            counted(
+                None,
+                source=MAIN.replace("{ func", "{ func spare() = 0; func") + "schedule count { spare.compute_root(); }",
+            )
     assert len(runs) == 1
 
 

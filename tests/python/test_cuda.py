@@ -82,7 +82,9 @@ class Tensor(ctypes.Structure):
 def download(address, shape, gpu=0):
     host = np.empty(shape, np.float32)
     with on(gpu):
-        call("cuMemcpyDtoH_v2", ctypes.c_void_p(host.ctypes.data), ctypes.c_uint64(address), ctypes.c_size_t(host.nbytes))
+        call(
+            "cuMemcpyDtoH_v2", ctypes.c_void_p(host.ctypes.data), ctypes.c_uint64(address), ctypes.c_size_t(host.nbytes)
+        )
     return host
 
 
@@ -135,7 +137,9 @@ class WithoutTorch(unittest.TestCase):
             self.assertEqual(result.__dlpack_device__(), (2, gpu))
             capsule = result.__dlpack__()
             np.testing.assert_array_equal(download(Tensor.of(capsule).data, IMAGE.shape, gpu), expected(IMAGE))
-            np.testing.assert_array_equal(pipelines()["cuda"](result, dst=np.empty_like(IMAGE)), expected(expected(IMAGE)))
+            np.testing.assert_array_equal(
+                pipelines()["cuda"](result, dst=np.empty_like(IMAGE)), expected(expected(IMAGE))
+            )
 
     def test_two_gpus_in_one_call(self):
         if made(ctypes.c_int, "cuDeviceGetCount").value < 2:
@@ -149,7 +153,7 @@ class WithoutTorch(unittest.TestCase):
             stream = made(ctypes.c_void_p, "cuStreamCreate", 1)  # not ordered against the default stream
             pipelines()["cuda"](src, dst=dst, stream=stream.value)
             if "HLS_CUDA_DRIVER" in os.environ:  # the simulator runs nothing until it is waited for
-                self.assertNotEqual(driver().cuStreamQuery(stream), 0)
+                self.assertFalse(dst.read().any())
             call("cuStreamSynchronize", stream)
         self.assertEqual(src.streams + dst.streams, [stream.value] * 2)
         np.testing.assert_array_equal(dst.read(), expected(IMAGE))

@@ -116,7 +116,12 @@ def test_a_schedule_that_counts_on_alignment():
 
 @pytest.mark.parametrize(
     ("name", "dtype", "arguments"),
-    [("harris", np.float32, ()), ("local_laplacian", np.uint16, ()), ("max_filter", np.float32, ()), ("thumbnail", np.uint8, (40, 30))],
+    [
+        ("harris", np.float32, ()),
+        ("local_laplacian", np.uint16, ()),
+        ("max_filter", np.float32, ()),
+        ("thumbnail", np.uint8, (40, 30)),
+    ],
 )
 def test_examples_on_an_interleaved_photo(name, dtype, arguments):
     pipeline, photo = hlsc.compile(EXAMPLES / f"{name}.hls")[name], noise((150, 130, 3), dtype)
