@@ -14,17 +14,18 @@ find_package(LLVM 22.1 REQUIRED CONFIG HINTS /usr/lib/llvm-22)
 # The compiler is a program of its own. This has the runtime, and only as much of LLVM as loads an object.
 file(GLOB sources CONFIGURE_DEPENDS native/*.cpp)
 set(codegen ${PROJECT_SOURCE_DIR}/compiler/codegen)
-nanobind_add_module(_native NOMINSIZE NB_SUPPRESS_WARNINGS ${sources} ${codegen}/loaded_code.cpp ${codegen}/host_processor.cpp)
+nanobind_add_module(_native NOMINSIZE NB_SUPPRESS_WARNINGS NB_DOMAIN hlsc
+                    ${sources} ${codegen}/loaded_code.cpp ${codegen}/host_processor.cpp)
 hlsc_compile_together(_native)
 target_include_directories(_native PRIVATE ${PROJECT_SOURCE_DIR}/compiler)
 target_include_directories(_native SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS})
 target_compile_definitions(_native PRIVATE FMT_HEADER_ONLY HLSC_VERSION="${PROJECT_VERSION}")
-target_link_libraries(_native PRIVATE hlsrt_static LLVMExecutionEngine)
-# Other packages in the process have an LLVM too.
-target_link_options(_native PRIVATE LINKER:--exclude-libs,ALL LINKER:--gc-sections LINKER:--as-needed)
+# Other packages bring their own LLVM, zlib and C++ library into the process, so this neither exports nor loads one. LLVM
+# names the compressors, but nothing here reaches them.
+target_link_libraries(_native PRIVATE hlsrt_static LLVMExecutionEngine LLVMRuntimeDyld LLVMObject LLVMSupport -l:libz.a -l:libzstd.a)
+target_link_options(_native PRIVATE -static-libstdc++ LINKER:--exclude-libs,ALL LINKER:--gc-sections LINKER:--as-needed)
 set(package ${PROJECT_BINARY_DIR}/python/hlsc)
-set_target_properties(_native PROPERTIES
-    LIBRARY_OUTPUT_DIRECTORY ${package} INSTALL_RPATH $ORIGIN/lib/hlsc BUILD_WITH_INSTALL_RPATH TRUE)
+set_target_properties(_native PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${package} SKIP_BUILD_RPATH TRUE)
 
 # A version does not tell two builds apart, and a cache must.
 add_custom_command(OUTPUT ${package}/compiler.sha256 DEPENDS hlsc VERBATIM

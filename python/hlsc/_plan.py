@@ -110,7 +110,7 @@ class Plan:
         return numpy_dtype(_KINDS[kind] + name.removeprefix(kind))
 
     def chunks_of(self, output: str, asked: Any) -> Chunks:
-        """By default, the first chunked input's, or as many as it has. A dimension with a demanded range stays whole."""
+        """By default, those of the inputs. A dimension with a demanded range stays whole."""
         axes = self.axes[output]
         default = tuple(self._default_chunks(axis) for axis in axes)
         if isinstance(asked, Mapping):
