@@ -105,13 +105,14 @@ private:
                 !variables_.is_uniform(func.periods[d].end))
                 continue;
             const Interval period = variables_.interval_of(func.periods[d]);
+            Expr holds = both(period.is_not_empty(), is_non_negative(-period.extent() + INT32_MAX)); // or it wraps
             // A reflection takes a point no further into the period than it was outside.
-            const bool wraps = func.repetition == Func::Repetition::Plain;
-            const Interval near = wraps ? points.interval()
-                                        : Interval{min(points.min, period.max * 2 - points.max),
-                                                   max(points.max, period.min * 2 - points.min)};
-            const Expr holds = wraps ? both(at_most(period.min, points.min), at_most(points.max, period.max))
-                                     : is_non_negative(-period.extent() + INT32_MAX); // or else its extent wraps
+            Interval near{min(points.min, period.max * 2 - points.max), max(points.max, period.min * 2 - points.min)};
+            if (func.repetition == Func::Repetition::Plain) {
+                near.min = period.min + (points.min - period.min) % max(period.extent(), period.min->graph->index(1));
+                near.max = near.min + points.max - points.min;
+                holds = both(holds, at_most(near.max, period.max));
+            }
             Interval& all = read.dims[d];
             all = {max(all.min, select(holds, near.min, all.min)), min(all.max, select(holds, near.max, all.max))};
         }

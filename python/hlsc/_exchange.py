@@ -9,6 +9,11 @@ from ._errors import ArgumentError
 
 _ON_GPU = (2, 13)  # DLPack's kDLCUDA and kDLCUDAManaged
 _DEFAULT_STREAM = 1  # as DLPack spells it
+_ADVICE = {
+    "dask": "; use hlsc.dask.apply",
+    "xarray": "; pass hlsc.axes(a.data, a.dims)",
+    "zarr": "; use hlsc.dask.apply with dask.array.from_zarr",
+}
 
 
 def numpy_dtype(name: str) -> np.dtype[Any]:
@@ -30,6 +35,8 @@ def _check_tensor(tensor: Any, is_output: bool) -> None:
     torch = sys.modules["torch"]
     if tensor.requires_grad and torch.is_grad_enabled():
         raise BufferError("it requires a gradient, which a pipeline does not have; pass its .detach()")
+    if torch._C._is_tracing():
+        raise BufferError("torch.jit.trace cannot record a pipeline")
     if tensor.is_neg():
         raise BufferError("it is a negated view; pass its .resolve_neg()")
     if is_output and not tensor.is_inference():
@@ -79,7 +86,8 @@ class Exchange:
                 return self._lend_other(array)
         except (BufferError, RuntimeError) as error:
             raise ArgumentError(f"{self._algorithm}: {name} cannot be used: {error}") from error
-        advice = "; use hlsc.dask.apply" if hasattr(array, "__dask_graph__") else ""
+        library = type(array).__module__.partition(".")[0]
+        advice = _ADVICE.get(library, "; a shape must be a tuple" if is_output else "")
         raise ArgumentError(
             f"{self._algorithm}: {name} must be an array with DLPack or the buffer protocol, "
             f"but is of type {type(array).__name__}{advice}"
@@ -127,5 +135,15 @@ class Exchange:
             return None
         return np.empty(shape, numpy_dtype(dtype))
 
-    def finish(self, result: Any) -> Any:
-        return self._convert(result) if self._convert else result
+    def finish(self, result: Any, name: str) -> Any:
+        if not self._convert:
+            return result
+        advice = f"{self._algorithm}: the library of the first input cannot hold {name} as it is, so pass {name}"
+        try:
+            converted = self._convert(result)
+        except BufferError as error:
+            raise ArgumentError(advice) from error
+        # JAX narrows 64-bit types unless it is told not to.
+        if isinstance(result, np.ndarray) and getattr(converted, "itemsize", result.itemsize) != result.itemsize:
+            raise ArgumentError(advice)
+        return converted

@@ -8,6 +8,7 @@ import numbers
 import os
 import warnings
 from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
 from typing import Any, Literal
 
 from . import _native
@@ -107,7 +108,7 @@ def _as_source(value: object) -> str:
         return value
     if isinstance(value, bool):
         return str(value).lower()
-    if hasattr(value, "tolist"):  # NumPy's and PyTorch's
+    if hasattr(value, "tolist") and not isinstance(value, type):  # NumPy's and PyTorch's
         return _as_source(value.tolist())
     if isinstance(value, numbers.Integral):
         return str(int(value))
@@ -140,7 +141,7 @@ def compile(
     """
     if (path is None) == (source is None):
         raise TypeError("compile takes either a path or source=")
-    name = os.path.join(os.getcwd(), "<source>" if path is None else path)
+    name = str(Path("<source>" if path is None else path).absolute())
     try:
         text = read_source(name) if source is None else source.encode(errors="surrogatepass")
     except OSError as error:
@@ -151,7 +152,7 @@ def compile(
     folders = [include_paths] if isinstance(include_paths, str | os.PathLike) else include_paths
     options = [f"--{option}={value}" for option, value in chosen.items() if value is not None]
     options += [f"--D={const}={_as_source(value)}" for const, value in sorted((defines or {}).items())]
-    options += [f"--I={os.path.join(os.getcwd(), folder)}" for folder in folders] + ["--exact"] * exact
+    options += [f"--I={Path(folder).absolute()}" for folder in folders] + ["--exact"] * exact
     if "," in arch + (gpu or ""):
         raise CompileError("arch and gpu each take one name, and not a list")
 

@@ -55,7 +55,7 @@ def _compute(job: _Job, block: _Block, *pieces: Any) -> Any:
         else:
             part = np.empty([axis.end - axis.start for axis in axes], job.dtypes[name])
             for place in places:
-                part[_slices(place)] = next(remaining)
+                np.copyto(part[_slices(place)], next(remaining), casting="no")
         whole = tuple((axis.origin, axis.extent) for axis in axes)
         parts[name] = Axes(part, tuple(axis.name for axis in axes), tuple(axis.start for axis in axes), whole)
     results = job.pipeline(**job.scalars, **parts, **block.regions)

@@ -14,6 +14,13 @@ std::string axis_names(const hls_argument_t& argument) {
     return fmt::to_string(fmt::join(names.rbegin(), names.rend(), " "));
 }
 
+const char* text_of(nb::handle name) {
+    const char* text = PyUnicode_AsUTF8(name.ptr());
+    if (text != nullptr) return text;
+    PyErr_Clear();
+    throw BadArgument(hls_error_generic, "{} is not a name", nb::repr(name).c_str());
+}
+
 int dimension_named(const hls_argument_t& argument, std::string_view name) {
     return static_cast<int>(std::find(argument.dimension_names, argument.dimension_names + argument.rank, name) -
                             argument.dimension_names);
@@ -66,7 +73,7 @@ void Call::assign(const nb::tuple& positional, const nb::dict& named) {
                           positional.size());
     for (size_t i = 0; i < positional.size(); ++i) slots_[i].value = positional[i];
     for (const auto [key, value] : named) {
-        const std::string_view name = nb::borrow<nb::str>(key).c_str();
+        const std::string_view name = text_of(key);
         const auto position = [&](std::string_view wanted) -> size_t {
             return std::ranges::find(arguments_, wanted, &hls_argument_t::name) - arguments_.begin();
         };
@@ -126,7 +133,7 @@ void Call::order_axes(Slot& slot, const hls_argument_t& argument) {
     std::iota(slot.order.rbegin(), slot.order.rend(), 0);
     if (!slot.names) return slot.is_made ? follow_first_input(slot, argument) : void();
     std::vector<std::string_view> names;
-    for (const nb::handle name : slot.names) names.emplace_back(nb::borrow<nb::str>(name).c_str());
+    for (const nb::handle name : slot.names) names.emplace_back(text_of(name));
     const std::span dimensions(argument.dimension_names, argument.rank);
     if (!std::ranges::is_permutation(names, dimensions, {}, {},
                                      [](const char* name) { return std::string_view(name); }))
@@ -158,6 +165,10 @@ nb::handle Call::exchange() {
 void Call::borrow(Slot& slot, const hls_argument_t& argument) {
     Memory& memory = slot.memory;
     const bool is_output = argument.kind == hls_argument_output;
+    if (!slot.value.type().is(function_.numpy_array_type) && nb::isinstance(slot.value, function_.numpy_array_type) &&
+        nb::hasattr(slot.value, "mask"))
+        throw BadArgument(hls_error_bad_type, "{} is masked, and a pipeline would ignore that; pass its .filled()",
+                          argument.name);
     if (!memory.borrow_buffer(slot.value)) {
         nb::object loan = exchange().attr("lend")(slot.value, argument.name, is_output);
         // NumPy can pass bfloat16 only as its bits.
@@ -193,12 +204,17 @@ void Call::describe_memory(Slot& slot, const hls_argument_t& argument) {
         check(hls_cuda_wrap(nullptr, &slot.buffer, reinterpret_cast<uint64_t>(slot.memory.data)));
 }
 
-/// An array has no origin of its own, so it gets the one that the algorithm declares. That may follow from an earlier
-/// one.
-void Call::apply_declared_ranges() {
+std::vector<void*> Call::views() {
     std::vector<void*> views = pointers_;
     for (size_t i = 0; i < slots_.size(); ++i)
         if (arguments_[i].kind != hls_argument_scalar) views[i] = &slots_[i].view;
+    return views;
+}
+
+/// An array has no origin of its own, so it gets the one that the algorithm declares. That may follow from an earlier
+/// one.
+void Call::apply_declared_ranges() {
+    std::vector<void*> views = this->views();
     std::vector<int64_t> ranges(2 * function_.dimensions);
     function_.declared_ranges(views.data(), ranges.data());
 

@@ -7,12 +7,18 @@
 
 namespace hlsc::python {
 
-std::vector<hls_interval_t> Call::find_needs(bool may_lack) {
+std::vector<hls_interval_t> Call::find_needs() {
     std::vector<hls_interval_t> needed(function_.dimensions + slots_.size());
-    const int code = hls_pipeline_needs(function_.pipeline, pointers_.data(),
-                                        wholes_.empty() ? nullptr : wholes_.data(), needed.data());
-    check(may_lack && code == hls_error_out_of_bounds ? 0 : code);
+    check(hls_pipeline_needs(function_.pipeline, pointers_.data(), wholes_.empty() ? nullptr : wholes_.data(),
+                             needed.data()));
     return needed;
+}
+
+nb::dict Call::probe() {
+    std::vector<hls_interval_t> needed(function_.dimensions + slots_.size());
+    std::vector<hls_interval_t> suggested = needed;
+    function_.pipeline->regions(views().data(), needed.data(), suggested.data());
+    return describe(needed);
 }
 
 void Call::allocate(Slot& slot, size_t number) {
@@ -35,7 +41,7 @@ void Call::allocate(Slot& slot, size_t number) {
 }
 
 nb::object Call::run() {
-    if (std::ranges::any_of(slots_, &Slot::is_made)) find_needs(false); // a refused call allocates nothing
+    if (std::ranges::any_of(slots_, &Slot::is_made)) find_needs(); // a refused call allocates nothing
     for (size_t i = 0; i < slots_.size(); ++i)
         if (slots_[i].is_made) allocate(slots_[i], i);
 
@@ -46,23 +52,24 @@ nb::object Call::run() {
         waits = nb::cast<bool>(exchange().attr("must_wait"));
     }
     const auto on_device = std::ranges::find_if(slots_, [](const Slot& slot) { return slot.buffer.device != 0; });
-    {
-        const nb::gil_scoped_release others_may_run;
-        check(on_gpu(gpu_, [&] {
-            const int error = wholes_.empty() ? hls_pipeline_run(&context, function_.pipeline, pointers_.data())
-                                              : hls_pipeline_run_parts(&context, function_.pipeline, pointers_.data(),
-                                                                       wholes_.data());
-            return error == 0 && waits && on_device != slots_.end() ? hls_device_sync(&context, &on_device->buffer)
-                                                                    : error;
-        }));
-    }
+    // Not nanobind's guard: when Python exits, it ends a daemon thread from here, which a destructor must not do.
+    PyThreadState* thread = PyEval_SaveThread();
+    const int code = on_gpu(gpu_, [&] {
+        const int error = wholes_.empty()
+                              ? hls_pipeline_run(&context, function_.pipeline, pointers_.data())
+                              : hls_pipeline_run_parts(&context, function_.pipeline, pointers_.data(), wholes_.data());
+        return error == 0 && waits && on_device != slots_.end() ? hls_device_sync(&context, &on_device->buffer) : error;
+    });
+    PyEval_RestoreThread(thread);
+    check(code);
 
     nb::list results;
     for (size_t i = 0; i < slots_.size(); ++i) {
         Slot& slot = slots_[i];
         if (arguments_[i].kind != hls_argument_output) continue;
         if (slot.copy) nb::module_::import_("numpy").attr("asarray")(slot.value)[nb::ellipsis()] = slot.copy;
-        results.append(slot.is_made && exchange_ ? exchange_.attr("finish")(slot.value) : slot.value);
+        results.append(slot.is_made && exchange_ ? exchange_.attr("finish")(slot.value, arguments_[i].name)
+                                                 : slot.value);
     }
     return results.size() == 1 ? nb::object(results[0]) : nb::tuple(results);
 }

@@ -15,9 +15,9 @@ public:
     nb::object run();
     /// For each buffer, and each of its axes: the name, the origin, the extent, and the start and end of what is
     /// needed. No element is touched.
-    nb::dict measure() { return describe(find_needs(false)); }
-    /// The same, even where an input lacks what is needed.
-    nb::dict probe() { return describe(find_needs(true)); }
+    nb::dict measure() { return describe(find_needs()); }
+    /// The same with no checks, for ranges that are made up.
+    nb::dict probe();
 
 private:
     struct Slot {
@@ -40,7 +40,9 @@ private:
     void borrow(Slot& slot, const hls_argument_t& argument);
     void describe_memory(Slot& slot, const hls_argument_t& argument);
     void apply_declared_ranges();
-    std::vector<hls_interval_t> find_needs(bool may_lack);
+    std::vector<hls_interval_t> find_needs();
+    /// The arguments as the object's own functions take them.
+    std::vector<void*> views();
     nb::dict describe(std::span<const hls_interval_t> rest) const;
     void allocate(Slot& slot, size_t number);
     nb::handle exchange();

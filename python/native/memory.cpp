@@ -91,6 +91,8 @@ bool Memory::has_whole_strides() const {
 
 std::string Memory::type_name() const {
     if (type) return dtype_name(*type);
+    if (tensor_ == nullptr && view_.format[0] == 'Z') return "complex numbers";
+    if (tensor_ == nullptr && view_.format[0] == 'O') return "Python objects";
     return tensor_ != nullptr                                 ? "a type that hls lacks"
            : view_.format[0] == '>' || view_.format[0] == '!' ? "big-endian numbers"
                                                               : fmt::format("the buffer format '{}'", view_.format);

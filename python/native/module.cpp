@@ -2,8 +2,10 @@
 #include "call.hpp"
 #include "errors.hpp"
 
+#include <cxxabi.h>
 #include <nanobind/stl/shared_ptr.h>
 #include <nanobind/stl/string.h>
+#include <unistd.h>
 
 namespace hlsc::python {
 
@@ -29,9 +31,11 @@ namespace {
 
 template <auto Step>
 auto make_call(const Function& function, const nb::tuple& positional, const nb::dict& named) {
+    std::optional<Call> call;
     try {
-        Call call(function, positional, named);
-        return (call.*Step)();
+        return (call.emplace(function, positional, named).*Step)();
+    } catch (const abi::__forced_unwind&) {
+        for (;;) pause(); // a daemon thread at Python's exit, which may no longer release what it has borrowed
     } catch (const BadArgument& error) {
         throw CallError(error.code, fmt::format("{}: {}", function.pipeline->metadata.name, error.what()), true);
     }

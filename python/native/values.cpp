@@ -42,8 +42,14 @@ std::string dtype_name(hls_type_t type) {
 uint64_t to_scalar(nb::handle value, const hls_argument_t& argument) {
     const hls_type_t type = argument.type;
     if (type.code == hls_type_float || type.code == hls_type_bfloat) {
+        if (!PyFloat_Check(value.ptr()) && !PyLong_Check(value.ptr()) &&
+            nb::getattr(value, "requires_grad", nb::none()).is(Py_True))
+            throw BadArgument(hls_error_bad_type,
+                              "{} requires a gradient, which a pipeline does not have; pass its .item()",
+                              argument.name);
         const double real = PyFloat_AsDouble(value.ptr());
-        if (real == -1 && PyErr_Occurred() != nullptr) refuse_scalar(value, argument, "a number");
+        if (real == -1 && PyErr_Occurred() != nullptr)
+            refuse_scalar(value, argument, PyLong_Check(value.ptr()) ? "within the range of a float" : "a number");
         return float_bits(real, type);
     }
     if (is_bool(type)) {

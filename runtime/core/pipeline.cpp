@@ -249,11 +249,11 @@ int hls_pipeline_needs(const hls_pipeline_t* pipeline, void** arguments, Ranges 
     const FloatMode mode;
     Frame frame(call, *pipeline);
     if (const int error = enter(call, *pipeline, arguments, ranges, frame)) return call.finish(error);
-    const int error = find_needs(call, *pipeline, frame);
+    if (const int error = find_needs(call, *pipeline, frame)) return call.finish(error);
     size_t count = 0;
     for (const Binding& binding : frame.bindings) count += std::max(binding.argument.rank, 1);
-    if (error == 0 || error == hls_error_out_of_bounds) std::copy_n(frame.needed, count, needed);
-    return call.finish(error);
+    std::copy_n(frame.needed, count, needed);
+    return 0;
 }
 
 int hls_pipeline_bounds(hls_context_t* context, const hls_pipeline_t* pipeline, void** arguments) {

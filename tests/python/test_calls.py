@@ -2,6 +2,7 @@ import array
 import inspect
 import pickle
 import pydoc
+import subprocess
 import sys
 import threading
 import time
@@ -199,6 +200,10 @@ def read_only(values):
         (lambda p: p.count(2**31, 0, (1,)), "step must fit int32, but is 2147483648"),
         (lambda p: p.count(2**99, 0, (1,)), "step must fit int32"),
         (lambda p: p.tone(noise((1, 1, 1)), "2"), "gain must be a number, but is of type str"),
+        (lambda p: p.ramp(hlsc.Axes(GRID, (1, 2))), "1 is not a name"),
+        (lambda p: p.ramp(GRID, **{"\udc80": 1}), "is not a name"),
+        (lambda p: p.ramp(np.ma.masked_less(GRID, 3)), "src is masked"),
+        (lambda p: p.ramp(GRID, [3, 4]), "a shape must be a tuple"),
         (lambda p: p.ramp(GRID, stream="fast"), "stream must be a CUDA stream"),
     ],
 )
@@ -235,6 +240,18 @@ def test_other_threads_run_during_a_call():
         time.sleep(0.001)
         ticks.append(time.perf_counter())
     assert max(np.diff(ticks)) < (ticks[-1] - began) / 2
+
+
+def test_python_exits_while_a_daemon_thread_calls():
+    script = """
+import pickle, sys, threading, time, numpy
+ramp, grid = pickle.load(sys.stdin.buffer), numpy.ones((500, 500), "i4")
+ramp(grid)
+threading.Thread(target=lambda: [ramp(grid, grid) for _ in iter(int, 1)], daemon=True).start()
+time.sleep(0.05)
+"""
+    for _ in range(3):
+        subprocess.run([sys.executable, "-c", script], input=pickle.dumps(program().ramp), check=True)
 
 
 def test_help_comes_from_the_source():

@@ -172,13 +172,46 @@ def test_a_resize_fetches_in_proportion():
     assert 80**2 < sum(piece.size for piece in pieces_of(lazy, (2, 2))) <= (80 + 2 * 8) ** 2
 
 
+def line_algorithm(outputs, body):
+    peak = "func peak() = maximum(a(r) over r in a.x.min + 1..a.x.max);"
+    return hlsc.compile(source=f"algorithm f(a: f32[x]) -> ({outputs}) {{ {peak} {body} }}").f
+
+
+@pytest.mark.parametrize(
+    ("outputs", "body", "reason"),
+    [
+        ("b: f32[x]", "func b(x) = a(x) / peak();", "even one point of it needs the whole of a along x"),
+        ("b: f32[x]", "func b(x) = x < a.x.extent ? peak() : 0;", "even one point"),
+        ("b: f32[x], peak: f32[]", "func b(x) = a(x);", "with peak, which has a fixed size"),
+        ("b: f32[x: a.x]", "func b(x) = a(x);", "b demands its range of x"),
+    ],
+)
+def test_the_reason_for_a_refusal(outputs, body, reason):
+    with pytest.raises(hlsc.RunError, match=reason):
+        hlsc.dask.apply(line_algorithm(outputs, body), chunked(IMAGE[0], 10))
+
+
+def test_a_shift_around_a_period_onto_an_axis_of_another_name():
+    shift = line_algorithm("b: f32[u = a.x]", "let ring = repeat_image(a); func b(u) = ring(u + a.x.extent / 2);")
+    lazy = hlsc.dask.apply(shift, chunked(IMAGE[0, :40], 10))
+    assert same(lazy, np.roll(IMAGE[0, :40], 20))
+    assert [sum(piece.size for piece in pieces_of(lazy, (i,))) for i in range(4)] == [10] * 4
+
+
+def test_a_scalar_counts_as_it_was():
+    gain, photo = np.array(2, np.float32), noise((2, 3, 4))
+    lazy = hlsc.dask.apply(program().tone, chunked(photo, 2), gain)
+    gain[...] = 5
+    assert same(lazy, photo * 2)
+
+
 def test_what_needs_a_whole_input_is_refused():
     hist, photo = hlsc.compile(EXAMPLES / "hist.hls").hist, noise((3, 40, 40), np.uint8)
     with pytest.raises(hlsc.RunError, match=r"hist: each chunk of dst would need every chunk of src.*along y and x"):
         hlsc.dask.apply(hist, chunked(photo, (3, 20, 20)))
     assert same(hlsc.dask.apply(hist, chunked(photo, -1)), hist(photo))
 
-    with pytest.raises(hlsc.RunError, match="needs all of src along x"):
+    with pytest.raises(hlsc.RunError, match="needs the whole of src along x"):
         hlsc.dask.apply(compiled("totals"), chunked(IMAGE, (-1, 8)))
     assert same(hlsc.dask.apply(compiled("totals"), chunked(IMAGE, 8)), compiled("totals")(IMAGE))
 

@@ -1,3 +1,5 @@
+import warnings
+
 import numpy as np
 import pytest
 import torch
@@ -41,6 +43,10 @@ def test_no_gradient_is_silently_lost_or_wrong():
     weights = torch.ones(1, 1, 2, requires_grad=True)
     with pytest.raises(hlsc.ArgumentError, match=r"src cannot be used: it requires a gradient.*detach"):
         program().tone(weights)
+    with pytest.raises(hlsc.ArgumentError, match="gain requires a gradient"):
+        program().tone(torch.ones(1, 1, 1), weights.sum())
+    with pytest.raises(hlsc.ArgumentError, match="cannot record"), warnings.catch_warnings(action="ignore"):
+        torch.jit.trace(lambda tensor: program().tone(tensor), torch.ones(1, 1, 1))
     with torch.no_grad():
         assert program().tone(weights, 2).tolist() == [[[2, 2]]]
     with torch.inference_mode():

@@ -115,8 +115,7 @@ int hls_pipeline_bounds(hls_context_t* context, const hls_pipeline_t* pipeline, 
  * needed. */
 int hls_pipeline_run_parts(hls_context_t* context, const hls_pipeline_t* pipeline, void** arguments,
                            const hls_dimension_t* const* ranges);
-/* Makes a call's checks of scalars and ranges, and writes what `regions` calls `needed`, even if an input lacks
- * that. It touches no memory. */
+/* Makes a call's checks of scalars and ranges, and writes what `regions` calls `needed`. It touches no memory. */
 int hls_pipeline_needs(const hls_pipeline_t* pipeline, void** arguments, const hls_dimension_t* const* ranges,
                        hls_interval_t* needed);
 /* Returns work(closure), with the primary context of that GPU current. `work` reports its own errors. */
