@@ -68,6 +68,7 @@ Func Wrappers::copy_of(FuncId source, FuncId id, bool with_definitions) {
         return copy;
     }
     wrapped_by_[id] = source;
+    copy.periods.clear(); // it reads its source at its own coordinates
     copy.definitions = {{copy.origin, copy.variables, elements_at(*pipeline_.graph, copy, source, copy.variables)}};
     return copy;
 }

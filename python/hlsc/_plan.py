@@ -21,6 +21,7 @@ Piece = tuple[tuple[int, int], ...]  # a start and an end along each axis
 
 _KINDS = {"i": "int", "u": "uint", "f": "float", "bf": "bfloat", "bool": "bool"}
 _GROWTH = 1 << 16  # much more than any halo
+_NEARLY_ALL = 0.9
 _MOST_BYTES = 256 << 20  # for one point, beyond which it is no halo either
 
 
@@ -43,13 +44,13 @@ class Input(NamedTuple):
     """Where its chunks start and end, in the algorithm's coordinates."""
 
     def is_all_touched(self, needed: Sequence[Axis]) -> bool:
-        """Whether every chunk holds something that is needed."""
-        return all(
-            axis.start < end and start < axis.end
-            for edges, axis in zip(self.edges, needed, strict=True)
-            for start, end in itertools.pairwise(edges)
-            if start < end
-        )
+        """Whether every chunk holds something that is needed, apart from slivers."""
+        share = 1.0
+        for edges, axis in zip(self.edges, needed, strict=True):
+            chunks = itertools.pairwise(edges)
+            touched = sum(end - start for start, end in chunks if axis.start < end and start < axis.end)
+            share *= touched / max(axis.extent, 1)
+        return share > _NEARLY_ALL
 
     def pieces(self, needed: Sequence[Axis]) -> Iterator[tuple[tuple[int, ...], Piece, Piece]]:
         """For each chunk that is needed: its index, what to cut from it, and where that goes in the needed region."""
