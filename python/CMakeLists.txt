@@ -1,10 +1,10 @@
-# pip builds this for a wheel. Any other build does so if build/venv has nanobind, and leaves a package in build/python.
+# pip builds this for a wheel. The build in build/ does so too if build/venv has nanobind, into build/python.
 if(NOT SKBUILD)
-    set(Python_EXECUTABLE ${PROJECT_SOURCE_DIR}/build/venv/bin/python)
+    set(Python_EXECUTABLE ${PROJECT_BINARY_DIR}/venv/bin/python)
 endif()
 execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
                 OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
-if(NOT SKBUILD AND NOT (nanobind_ROOT AND PROJECT_IS_TOP_LEVEL))
+if(NOT SKBUILD AND NOT nanobind_ROOT)
     return()
 endif()
 find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)

@@ -36,9 +36,9 @@ Value* with_lanes(Builder& b, Value* vector, unsigned lanes) {
     return b.CreateShuffleVector(vector, llvm::Constant::getNullValue(vector->getType()), order);
 }
 
-/// LLVM widens a masked access that is narrower than a register, and may leave the added lanes active. So we do it.
+/// LLVM widens a masked access that does not fill whole registers, and may leave the added lanes active. So we do it.
 unsigned masked_lanes(llvm::Type* element, int64_t length) {
-    return std::max(static_cast<unsigned>(length), 128 / element->getScalarSizeInBits());
+    return std::max(std::bit_ceil(static_cast<unsigned>(length)), 128 / element->getScalarSizeInBits());
 }
 
 Value* masked_load(Builder& b, llvm::Type* element, Value* pointer, Value* mask,

@@ -45,7 +45,7 @@ foreach(program ${programs})
 endforeach()
 
 if(TARGET python_package)
-    set(python ${PROJECT_SOURCE_DIR}/build/venv/bin/python)
+    set(python ${PROJECT_BINARY_DIR}/venv/bin/python)
 endif()
 add_custom_target(gpu_bundle
     COMMAND ${CMAKE_COMMAND} -E env HLSC_PYTHON=${python}
