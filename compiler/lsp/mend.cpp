@@ -52,7 +52,8 @@ private:
             const std::string_view text = tokens_[token];
             if (token > first && (depth == 0 ? text == "}" || tokens_.starts_line(token) : starts_item(token))) break;
             if (text == "{") ++depth;
-            if ((text == "}" && depth-- <= 1) || (text == ";" && depth == 0)) return token + 1;
+            if (text == "}" && depth > 0) --depth;
+            if ((text == "}" || text == ";") && depth == 0) return token + 1;
         }
         return token;
     }

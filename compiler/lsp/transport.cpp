@@ -25,14 +25,14 @@ bool Transport::read_more() {
 
 std::optional<std::string> Transport::receive() {
     constexpr std::string_view blank_line = "\r\n\r\n";
-    constexpr std::string_view field = "Content-Length:";
+    constexpr const char* field = "Content-Length:";
     while (pending_.find(blank_line) == std::string::npos && pending_.size() < longest_header)
         if (!read_more()) return std::nullopt;
     const size_t end = pending_.find(blank_line);
     const std::string header = end < longest_header ? pending_.substr(0, end) : "";
-    const char* found = strcasestr(header.c_str(), field.data());
+    const char* found = strcasestr(header.c_str(), field);
     if (found == nullptr) fail("a message has no Content-Length; `hlsc lsp` is for an editor to start");
-    const size_t length = std::strtoull(found + field.size(), nullptr, 10);
+    const size_t length = std::strtoull(found + std::strlen(field), nullptr, 10);
     if (length > largest_message) fail("a message passes the limit of {} MiB", largest_message >> 20);
 
     const size_t start = end + blank_line.size();

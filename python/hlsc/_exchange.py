@@ -23,7 +23,8 @@ def numpy_dtype(name: str) -> np.dtype[Any]:
         import ml_dtypes
     except ImportError:
         raise ArgumentError("NumPy has no bfloat16: install ml_dtypes, or pass PyTorch tensors") from None
-    return np.dtype(ml_dtypes.bfloat16)
+    bfloat: np.dtype[Any] = np.dtype(ml_dtypes.bfloat16)
+    return bfloat
 
 
 def _is_tensor(array: Any) -> bool:

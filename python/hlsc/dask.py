@@ -119,7 +119,7 @@ def apply(pipeline: Pipeline, /, *arguments: Any, **named: Any) -> Any:
     for name in plan.outputs:
         ranges = tuple((axis.origin, axis.extent, plan.is_fixed(name, axis)) for axis in plan.axes[name])
         groups.setdefault((ranges, plan.chunks_of(name, asked)), []).append(name)
-    results = {}
+    results: dict[str, da.Array] = {}
     for (_, chunks), outputs in groups.items():
         plan.check_divides(outputs)
         results |= _compute_together(plan, outputs, chunks)
