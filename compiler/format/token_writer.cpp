@@ -8,6 +8,10 @@ namespace {
 
 bool is_closer(std::string_view token) { return token == ")" || token == "]" || token == "}"; }
 
+size_t line_endings(std::string_view text) {
+    return std::max(std::ranges::count(text, '\n'), std::ranges::count(text, '\r'));
+}
+
 } // namespace
 
 TokenWriter::TokenWriter(const ast::File& tree, std::string_view source, Layout& layout)
@@ -27,7 +31,7 @@ std::string_view TokenWriter::text_of(size_t token) const {
 }
 
 bool TokenWriter::next_starts_a_line() const {
-    return source_.substr(gap_start(), tree_.tokens[next_].begin - gap_start()).find('\n') != std::string_view::npos;
+    return line_endings(source_.substr(gap_start(), tree_.tokens[next_].begin - gap_start())) > 0;
 }
 
 bool TokenWriter::ends_in_open_list(Span span) const {
@@ -42,9 +46,7 @@ std::vector<std::vector<std::string_view>> TokenWriter::take_comments() {
     std::vector<std::vector<std::string_view>> lines(1);
     uint32_t at = gap_start();
     const auto skip_to = [&](uint32_t offset) {
-        const bool ends_line = !lines.back().empty() && lines.back().back().starts_with("//");
-        const size_t count = std::ranges::count(source_.substr(at, offset - at), '\n');
-        lines.resize(lines.size() + std::clamp<size_t>(count, ends_line ? 1 : 0, 2));
+        lines.resize(lines.size() + std::min<size_t>(line_endings(source_.substr(at, offset - at)), 2));
     };
     const uint32_t end = tree_.tokens[next_].begin;
     for (; next_comment_ < tree_.comments.size() && tree_.comments[next_comment_].span.begin < end; ++next_comment_) {

@@ -85,6 +85,7 @@ class Style(unittest.TestCase):
 
     def test_line_endings_stay(self):
         self.check("// é\r\nconst a = 1;\r\n", "\ufeff// é\r\nconst a=1;")
+        self.check("const a = 1;\n\n// b\n", "const a=1;\r\r// b\r")
         self.assertEqual(formatted(" \n"), "")
 
     def test_the_layout_of_the_source_does_not_matter(self):
