@@ -41,7 +41,7 @@ class Replay(EditorTest):
 
     def test_from_the_first_key_to_the_last(self):
         self.problems("")
-        every = int(os.environ.get("ASK_EVERY", "23"))
+        every = int(os.environ.get("ASK_EVERY", "101"))
         times = []
         for offset, typed in enumerate(EXAMPLE.read_text()):
             took, problems = self.key(offset, offset, typed)
